@@ -1,0 +1,31 @@
+"""Measure how far face morphs fool face recognition, and how well detectors catch them."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `import morphkit` costs nothing.
+_EXPORTS = {
+    "MorphkitError": "errors",
+    "compare_photos": "recognition.photos",
+    "diagnose": "study.doctor",
+    "frechet_distance": "metrics.fidelity",
+    "init_study": "study.init",
+    "load_recognizer": "recognition",
+    "morph_images": "morph2d.landmark",
+    "morph_photos": "morph2d.photos",
+    "read_image": "images",
+    "verification": "metrics.verification",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'morphkit' has no attribute '{name}'")
+    return getattr(import_module(f"morphkit.{_EXPORTS[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

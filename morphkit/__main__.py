@@ -1,0 +1,3 @@
+from morphkit.cli import main
+
+main()

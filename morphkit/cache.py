@@ -1,0 +1,79 @@
+"""Costly per-item results, keyed by content: input bytes, settings, weights and code.
+
+DVC deletes a stage's outputs before it reruns. This cache lets the rerun skip what has not changed.
+"""
+
+import hashlib
+import io
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphkit.errors import SampleError
+from morphkit.files import write_bytes
+
+
+def cache_root() -> Path:
+    """Inside the study by default, since entries are made from faces."""
+    return Path(os.environ.get("MORPHKIT_CACHE") or ".morphkit/cache").absolute()
+
+
+def digest(*parts: object) -> str:
+    """SHA-256 over bytes as they are, arrays by type, shape and content, and the rest by `repr`."""
+    total = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            part = repr((part.dtype.str, part.shape)).encode() + part.tobytes()
+        data = part if isinstance(part, bytes) else repr(part).encode()
+        total.update(len(data).to_bytes(8))
+        total.update(data)
+    return total.hexdigest()
+
+
+@dataclass(frozen=True)
+class Cache:
+    """Arrays of one kind, all computed in the same way. Many processes can share it."""
+
+    folder: Path
+    recipe: str
+
+    @classmethod
+    def named(cls, kind: str, *recipe: object) -> Self:
+        """`recipe` is everything but the item itself that the arrays depend on."""
+        return cls(cache_root() / kind, digest(*recipe))
+
+    def _path(self, key: str) -> Path:
+        name = digest(self.recipe, key)
+        return self.folder / name[:2] / name[2:]
+
+    def get(self, key: str) -> NDArray[Any] | None:
+        """The array, or None if it is absent or damaged."""
+        with suppress(FileNotFoundError):
+            data = self._path(key).read_bytes()
+            if hashlib.sha256(data[32:]).digest() == data[:32]:
+                return np.load(io.BytesIO(data[32:]))
+        return None
+
+    def put(self, key: str, array: NDArray[Any]) -> None:
+        buffer = io.BytesIO()
+        np.save(buffer, array, allow_pickle=False)
+        write_bytes(self._path(key), hashlib.sha256(buffer.getbuffer()).digest() + buffer.getvalue())
+
+    def fetch(self, key: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+        """The array, computed if need be. A `SampleError` is remembered and raised again."""
+        array = self.get(key)
+        if array is None:
+            try:
+                array = compute()
+            except SampleError as error:
+                array = np.array(str(error))
+            self.put(key, array)
+        if array.dtype.kind == "U":
+            raise SampleError(str(array))
+        return array

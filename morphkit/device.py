@@ -1,0 +1,37 @@
+"""Where torch runs. torch is imported on first use."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import torch
+
+
+def default_device() -> torch.device:
+    """`MORPHKIT_DEVICE` if set, else CUDA when there is one, else the CPU."""
+    import torch
+
+    return torch.device(os.environ.get("MORPHKIT_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu"))
+
+
+def describe_device() -> str:
+    import torch
+
+    device = default_device()
+    return f"cuda ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else device.type
+
+
+@contextmanager
+def exact_float32() -> Iterator[None]:
+    """Inference with repeatable kernels and without TF32, which moves GPU embeddings by about 1e-4."""
+    import torch
+
+    with (
+        torch.inference_mode(),
+        torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False),
+    ):
+        yield

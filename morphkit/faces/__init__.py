@@ -1,0 +1,1 @@
+"""Finding, framing, aligning and warping faces."""

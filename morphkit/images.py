@@ -1,0 +1,149 @@
+"""Photos as cameras and scanners save them, read as upright 8-bit sRGB; and written with their origin."""
+
+import io
+import json
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, ImageOps, UnidentifiedImageError
+from PIL import Image as Pillow
+
+from morphkit.errors import MorphkitError, SampleError
+from morphkit.files import staged_file, write_bytes
+from morphkit.png import encode_png
+
+Image = NDArray[np.uint8]
+"""H x W x 3, sRGB."""
+
+Origin = dict[str, Any]
+"""How an image was made. A morph has `morph`, `contributors` and `method`; a medium adds `medium`."""
+
+MAX_PHOTO_PIXELS = 120_000_000
+PHOTO_SUFFIXES = frozenset(
+    [".avif", ".bmp", ".gif", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"]
+)
+_FORMATS = ("PNG", "JPEG", "TIFF", "PPM", "BMP", "WEBP", "JPEG2000", "GIF", "AVIF")
+_EXIF_FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".tif": "TIFF", ".tiff": "TIFF"}
+_ORIGIN_KEY = "morphkit"
+
+
+@contextmanager
+def _opened(source: Path | bytes) -> Iterator[Pillow.Image]:
+    too_large = SampleError(f"larger than the limit of {MAX_PHOTO_PIXELS // 10**6} megapixels")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            with Pillow.open(io.BytesIO(source) if isinstance(source, bytes) else source, "r", _FORMATS) as photo:
+                if photo.width * photo.height > MAX_PHOTO_PIXELS:
+                    raise too_large
+                yield photo
+    except Pillow.DecompressionBombError:
+        raise too_large from None
+    except UnidentifiedImageError:
+        raise SampleError("not an image that morphkit reads (use JPEG, PNG or TIFF)") from None
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
+        raise SampleError(getattr(error, "strerror", None) or f"truncated or damaged ({error})") from None
+
+
+def to_srgb(photo: Pillow.Image) -> Image:
+    """Apply a decoded photo's rotation, bit depth, colour profile and transparency (over white)."""
+    ImageOps.exif_transpose(photo, in_place=True)
+    profile = photo.info.get("icc_profile")
+    if photo.mode == "F":
+        raise SampleError("floating-point pixels have no set range; save it with 8 or 16 bits")
+    if photo.mode.startswith("I"):
+        photo = Pillow.fromarray(np.rint(np.asarray(photo, np.float32) / 257).clip(0, 255).astype(np.uint8))
+    alpha = photo.convert("RGBA").getchannel("A") if photo.has_transparency_data else None
+    if profile:
+        photo = _apply_profile(photo, profile)
+    if photo.mode != "RGB":
+        photo = photo.convert("RGB")
+    if alpha is not None:
+        photo = Pillow.composite(photo, Pillow.new("RGB", photo.size, "white"), alpha)
+    return np.asarray(photo)
+
+
+def _apply_profile(photo: Pillow.Image, profile: bytes) -> Pillow.Image:
+    from PIL import ImageCms
+
+    try:
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        mode = {"GRAY": "L", "CMYK": "CMYK"}.get(source.profile.xcolor_space.strip(), "RGB")
+        # Editors that change the mode often leave the old profile behind; it describes other pixels.
+        if (mode == "CMYK") != (photo.mode == "CMYK") or (mode == "L" and photo.mode not in ("1", "L", "LA")):
+            return photo
+        transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
+        return transform.apply(photo.convert(mode))
+    except (ImageCms.PyCMSError, OSError):
+        raise SampleError("its ICC colour profile is damaged") from None
+
+
+def decode_image(source: Path | bytes) -> Image:
+    """As `read_image`, for callers that keep the name and the reason of a failure apart."""
+    with _opened(source) as photo:
+        return to_srgb(photo)
+
+
+@contextmanager
+def naming(path: Path | str) -> Iterator[None]:
+    """Put a file's name before the reason why it cannot be used."""
+    try:
+        yield
+    except SampleError as error:
+        raise SampleError(f"{path}: {error}") from None
+
+
+def read_image(path: Path | str) -> Image:
+    """A photo as an upright H x W x 3 uint8 sRGB array."""
+    with naming(path):
+        return decode_image(Path(path))
+
+
+def read_origin(source: Path | bytes) -> Origin:
+    """What `write_image` recorded; empty for other people's files."""
+    with _opened(source) as photo:
+        text = photo.info.get(_ORIGIN_KEY) if photo.format == "PNG" else photo.getexif().get(ExifTags.Base.Software)
+    return json.loads(str(text)) if str(text).startswith('{"software": "morphkit"') else {}
+
+
+def _describe(origin: Origin) -> str:
+    sentences = []
+    if origin.get("morph"):
+        sentences.append(
+            f"FACE MORPH of {' and '.join(origin['contributors'])}, made with morphkit's '{origin['method']}' "
+            "method for evaluating biometric systems. Not a photo of a real person."
+        )
+    if "medium" in origin:
+        sentences.append(f"Medium: {origin['medium']}.")
+    return " ".join(sentences)
+
+
+def morph_origin(contributors: tuple[str, str], method: str, settings: dict[str, Any]) -> Origin:
+    return {"morph": True, "contributors": list(contributors), "method": method, "settings": settings}
+
+
+def check_output_format(path: Path) -> None:
+    if path.suffix.lower() not in {".png", *_EXIF_FORMATS}:
+        raise MorphkitError(f"{path}: end the name in .png, .jpg or .tif, which can record an image's origin")
+
+
+def write_image(path: Path, image: Image, origin: Origin) -> None:
+    """Write a PNG, JPEG or TIFF whose metadata gives its origin, as a sentence and as JSON."""
+    check_output_format(path)
+    description, record = _describe(origin), json.dumps({"software": "morphkit", **origin})
+    if path.suffix.lower() == ".png":
+        texts = {"Description": description, _ORIGIN_KEY: record} if origin else {}
+        write_bytes(path, encode_png(image, texts))
+        return
+    exif = Pillow.Exif()
+    exif[ExifTags.Base.ImageDescription] = description.encode("ascii", "backslashreplace").decode()
+    exif[ExifTags.Base.Software] = record
+    kind = _EXIF_FORMATS[path.suffix.lower()]
+    quality = {"quality": 95, "subsampling": 0} if kind == "JPEG" else {}
+    with staged_file(path) as partial:
+        Pillow.fromarray(image).save(partial, kind, exif=exif, **quality)

@@ -1,0 +1,46 @@
+"""One system in one scenario: its scores, and its figures in every draw."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphkit.metrics.bootstrap import Draws, Figure
+from morphkit.metrics.tally import Tally, equal_error_rate
+from morphkit.metrics.vulnerability import Attempts, failure_rate, morph_rates, without_failures
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    """References against probes. Higher is a match; NaN is a failure to acquire."""
+
+    scores: NDArray[np.float64]
+    subjects: NDArray[Any]  # scores x 2: the reference's and the probe's subject numbers
+
+    def tallies(self, draws: Draws | None = None) -> tuple[Tally, Tally]:
+        """Mated scores, weighted by their subject; and non-mated ones, by both of theirs."""
+        mated = self.subjects[:, 0] == self.subjects[:, 1]
+        return (
+            Tally(self.scores[mated], self.subjects[mated, :1], draws),
+            Tally(self.scores[~mated], self.subjects[~mated], draws),
+        )
+
+    def among(self, members: NDArray[np.bool_]) -> "Comparisons":
+        kept = members[self.subjects].all(1)
+        return Comparisons(self.scores[kept], self.subjects[kept])
+
+
+def verification_figures(mated: Tally, non_mated: Tally, threshold: Figure) -> dict[str, Figure]:
+    return {
+        "fmr": non_mated.percent_above(threshold),
+        "fnmr": mated.percent_not_above(threshold),
+        "eer": equal_error_rate(mated, non_mated),
+    }
+
+
+def morph_figures(attempts: Attempts, threshold: Figure, fnmr: Figure, draws: Draws) -> dict[str, Figure]:
+    figures = morph_rates(attempts, threshold, draws)
+    figures |= {"rmmr": figures["minmax_mmpmr"] + fnmr, "ftar": failure_rate(attempts, draws)}
+    acquired = morph_rates(without_failures(attempts), threshold, draws) if figures["ftar"][0] > 0 else figures
+    return {**figures, "gmap_ma_acquired": acquired["gmap_ma"]}

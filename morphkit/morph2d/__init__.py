@@ -1,0 +1,24 @@
+"""Morphs of two portraits."""
+
+from typing import Protocol
+
+from morphkit.faces.portrait import Portrait
+from morphkit.images import Image
+from morphkit.settings import Settings
+
+KINDS = {
+    "landmark": "morphkit.morph2d.landmark:LandmarkMorpher",
+    "unmorphed": "morphkit.morph2d:Unmorphed",
+}
+
+
+class Morpher(Protocol):
+    def morph(self, a: Portrait, b: Portrait) -> Image:
+        """An image of the portraits' size. Raise `SampleError` if this pair cannot be morphed."""
+
+
+class Unmorphed(Settings):
+    """The control: the first contributor's own photo. It shows how much of a result is look-alikes."""
+
+    def morph(self, a: Portrait, b: Portrait) -> Image:
+        return a.image

@@ -1,0 +1,37 @@
+"""One morph, from two photo files to a third."""
+
+from pathlib import Path
+from typing import Any
+
+from morphkit.errors import MorphkitError
+from morphkit.faces.portrait import PORTRAIT_PX, Portrait, make_portrait
+from morphkit.images import Image, check_output_format, decode_image, morph_origin, naming, write_image
+from morphkit.morph2d import KINDS, Unmorphed
+from morphkit.settings import build, options_of
+
+
+def _portrait(path: Path, size: int) -> Portrait:
+    with naming(path):
+        return make_portrait(decode_image(path), size)
+
+
+def morph_photos(
+    a: Path | str,
+    b: Path | str,
+    out: Path | str,
+    *,
+    method: str = "landmark",
+    size: int = PORTRAIT_PX,
+    **options: Any,
+) -> Image:
+    """Frame two photos as portraits, morph them, and write the morph with its origin in the metadata."""
+    a, b, out = Path(a), Path(b), Path(out)
+    morpher = build(KINDS, method, options)
+    if isinstance(morpher, Unmorphed):
+        raise MorphkitError("'unmorphed' is a study's control and makes no morph")
+    check_output_format(out)
+    if out.exists() and any(photo.exists() and out.samefile(photo) for photo in (a, b)):
+        raise MorphkitError(f"{out}: the morph would overwrite one of its photos")
+    morph = morpher.morph(_portrait(a, size), _portrait(b, size))
+    write_image(out, morph, morph_origin((a.name, b.name), method, options_of(morpher)))
+    return morph

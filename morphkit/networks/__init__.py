@@ -1,0 +1,1 @@
+"""Networks as torch modules, and the readers of their checkpoints."""

@@ -1,0 +1,33 @@
+"""One comparison, of two photo files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from morphkit.faces.align import ALIGNMENTS
+from morphkit.faces.detect import find_face
+from morphkit.images import Image, decode_image, naming
+from morphkit.recognition import Metric, Recognizer, load_recognizer
+from morphkit.recognition.scores import higher_is_match, score_matrix
+
+
+@dataclass(frozen=True)
+class Comparison:
+    score: float
+    higher_is_match: bool
+    metric: Metric
+
+
+def crop_photo(path: Path | str, alignment: str) -> Image:
+    with naming(path):
+        image = decode_image(Path(path))
+        return ALIGNMENTS[alignment](image, find_face(image))
+
+
+def compare_photos(a: Path | str, b: Path | str, recognizer: Recognizer | str = "dlib") -> Comparison:
+    """Find the face in each photo, and compare the two."""
+    system = load_recognizer(recognizer) if isinstance(recognizer, str) else recognizer
+    templates = system.embed(np.stack([crop_photo(path, system.alignment) for path in (a, b)]))
+    score = score_matrix(templates[:1], templates[1:], system.metric).item()
+    return Comparison(score, higher_is_match(system.metric), system.metric)

@@ -1,0 +1,105 @@
+"""What a report is made of. All text is plain text: the writers escape it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from morphkit.images import Image
+from morphkit.metrics.table import Result
+
+DASH = "\N{EN DASH}"
+
+
+@dataclass(frozen=True)
+class Number:
+    """A table's cell: a value, and its interval or count in small print."""
+
+    text: str
+    detail: str = ""
+
+
+def format_value(value: float, *, digits: int = 1, signed: bool = False) -> str:
+    """Never shows as 0 or 100 a value that is not."""
+    while digits < 6 and value not in (0, 100) and round(value, digits) in (0, 100):
+        digits += 1
+    return f"{value:{'+' if signed and value else ''},.{digits}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def number(result: Result | None, *, digits: int = 1, signed: bool = False) -> Number:
+    if result is None or result.value is None:
+        return Number(DASH)
+    value, *bounds = (
+        format_value(each, digits=digits, signed=signed)
+        for each in (result.value, result.lo, result.hi)
+        if each is not None
+    )
+    return Number(value, " to ".join(bounds))
+
+
+@dataclass(frozen=True)
+class Table:
+    """Also written to reports/tables/<name>.tex."""
+
+    name: str
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Number]]
+    note: str = ""
+    folded: bool = False  # shown only on a click
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [any(isinstance(row[at], Number) for row in self.rows) for at in range(len(self.header))]
+
+
+@dataclass(frozen=True)
+class Plot:
+    """`draw` gets matplotlib axes. Also written to reports/figures/<name>.pdf."""
+
+    name: str
+    title: str
+    draw: Callable[[Any], None]
+    inches: tuple[float, float] = (4.4, 3.4)
+
+
+@dataclass(frozen=True)
+class Picture:
+    image: Image
+    caption: str
+    morph: bool = False
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Strips of pictures. Faces from restricted data stay out of the report that is meant for sharing."""
+
+    title: str
+    strips: Sequence[Sequence[Picture]]
+    restricted: bool
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Text shown as typed, on a click."""
+
+    title: str
+    text: str
+
+
+Block = str | Table | Plot | Gallery | Listing
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+    findings: Sequence[str] = ()  # plain sentences for the top of the page
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """One dataset's sections. `label` warns of what the data is, and goes on every table and plot."""
+
+    title: str
+    sections: Sequence[Section]
+    label: str = ""

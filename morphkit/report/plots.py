@@ -1,0 +1,91 @@
+"""The field's plots. Each function draws on matplotlib axes, given last."""
+
+from collections.abc import Mapping, Sequence
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from morphkit.metrics.table import Result
+from morphkit.report.blocks import number
+
+_DET_TICKS = (0.01, 0.1, 1, 5, 20, 50, 80)
+_LINES = ("-", "--", "-.", ":")
+
+
+def _probit(percents: Any) -> Any:
+    return np.vectorize(NormalDist().inv_cdf, otypes=[float])(np.clip(np.asarray(percents) / 100, 1e-9, 1 - 1e-9))
+
+
+def det(curves: Mapping[str, Any], labels: tuple[str, str], axes: Any) -> None:
+    """Rows of two error rates in percent, on probit axes. A rate of 0 lies off such axes."""
+    for index, (name, points) in enumerate(curves.items()):
+        rates = np.reshape(points, (-1, 2))
+        off = "" if ((rates > 0) & (rates < 100)).all(1).any() else " (off the axes: one rate is always 0)"
+        axes.plot(*_probit(rates).T, _LINES[index % len(_LINES)], label=name + off, linewidth=1.3)
+    ticks = _probit(_DET_TICKS)
+    for axis, label in zip((axes.xaxis, axes.yaxis), labels, strict=True):
+        axis.set_ticks(ticks, [f"{tick:g}" for tick in _DET_TICKS])
+        axis.set_label_text(f"{label} (%)")
+    axes.set(xlim=(_probit(0.004), ticks[-1]), ylim=(_probit(0.05), ticks[-1]))
+    axes.grid(color="0.92")
+    axes.figure.legend(loc="outside lower center")
+
+
+def histograms(
+    edges: Sequence[float],
+    counts: Mapping[str, Sequence[int]],
+    threshold: float | None,
+    label: str,
+    axes: Any,
+) -> None:
+    for name, heights in counts.items():
+        shares = 100 * np.array(heights) / max(sum(heights), 1)
+        axes.stairs(
+            shares,
+            edges,
+            label=name,
+            fill=name in ("mated", "non-mated"),
+            alpha=0.55 if "mated" in name else 1,
+        )
+    if threshold is not None:
+        axes.axvline(threshold, color="black", linestyle="--", linewidth=1, label=f"threshold {threshold:.3f}")
+    axes.set(xlabel=label, ylabel="Share of the class's scores (%)")
+    axes.figure.legend(loc="outside lower center", ncols=2)
+
+
+def forest(rows: Sequence[tuple[str, Result]], label: str, axes: Any) -> None:
+    """Changes with their intervals. A filled marker's interval leaves out zero."""
+    for position, (_, row) in enumerate(rows):
+        colour = "C1" if excludes_zero(row) else "C0"
+        axes.hlines(position, row.lo, row.hi, color=colour)
+        axes.plot(row.value, position, "o", color=colour, markerfacecolor=colour if excludes_zero(row) else "white")
+    axes.axvline(0, color="0.4", linewidth=0.8)
+    axes.set_yticks(range(len(rows)), [name for name, _ in rows], fontsize=8)
+    axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=label)
+
+
+def excludes_zero(row: Result) -> bool:
+    return row.lo is not None and row.hi is not None and (row.lo > 0 or row.hi < 0)
+
+
+def heat_map(
+    cells: Sequence[Sequence[Result | None]],
+    rows: Sequence[str],
+    columns: Sequence[str],
+    labels: tuple[str, str],
+    axes: Any,
+) -> None:
+    """Rates in percent, each written in its cell."""
+    values = np.array([[cell and cell.value for cell in row] for row in cells], float)
+    axes.pcolormesh(values, cmap="Blues", vmin=0, vmax=100, edgecolors="white", linewidth=1)
+    for (row, column), value in np.ndenumerate(values):
+        shown = number(cells[row][column])
+        between = "  " if len(columns) == 1 else "\n"
+        text = f"{shown.text}{between}({shown.detail})" if shown.detail and len(columns) <= 4 else shown.text
+        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=8, color="w" if value > 60 else "k")
+    axes.set_xticks(np.arange(len(columns)) + 0.5, columns)
+    axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
+    axes.set(xlabel=labels[0], ylabel=labels[1], ylim=(len(rows), 0))
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)

@@ -1,0 +1,1 @@
+"""A study: its settings, its files, and the stages that DVC runs."""

@@ -1,0 +1,96 @@
+"""Which images of a dataset are compared, and in which scenarios."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphkit.study.catalog import PENDING, Entry
+from morphkit.study.layout import BONA_FIDE, DIGITAL
+from morphkit.study.store import Sets
+
+Scenario = tuple[str, str]
+"""The enrolled image's medium, and the probe's."""
+
+DIGITAL_SCENARIO: Scenario = (DIGITAL, DIGITAL)
+
+
+def scenarios_of(medium: str) -> list[Scenario]:
+    """The print-scan paper's Print-scan, PSD and DPS."""
+    return [(medium, medium), (medium, DIGITAL), (DIGITAL, medium)]
+
+
+class Protocol:
+    """Scenarios are compared in pairs, so all of them use the images that every medium has.
+
+    A medium with no reference, no probe or no morph of a method yet is left out of what it lacks.
+    """
+
+    def __init__(self, sets: Sets) -> None:
+        self._sets = sets
+        self._present = {key: {entry.name for entry in entries if entry.file} for key, entries in sets.items()}
+        self.all_media = [medium for medium, name in sets if name == BONA_FIDE and medium != DIGITAL]
+        self.media = [medium for medium in self.all_media if self._has_both_roles(medium)]
+        self.scenarios = [DIGITAL_SCENARIO, *(each for medium in self.media for each in scenarios_of(medium))]
+        bona_fides = self._common(BONA_FIDE, self.media)
+        self.references = [entry for entry in bona_fides if entry.role == "reference"]
+        self.probes = [entry for entry in bona_fides if entry.role == "probe"]
+        probed = {entry.subject for entry in self.probes}
+        self.morphs: dict[str, list[Entry]] = {}
+        self._media_with: dict[str, list[str]] = {}
+        for method in (name for medium, name in sets if medium == DIGITAL and name != BONA_FIDE):
+            self._media_with[method] = [medium for medium in self.media if self._present[medium, method]]
+            common = self._common(method, self._media_with[method])
+            self.morphs[method] = [entry for entry in common if {entry.subject, entry.partner} <= probed]
+        self.subjects = {entry.subject: entry for entry in bona_fides}
+        self._numbers = {subject: number for number, subject in enumerate(self.subjects)}
+
+    def _has_both_roles(self, medium: str) -> bool:
+        return {"reference", "probe"} <= {entry.role for entry in self._sets[medium, BONA_FIDE] if entry.file}
+
+    def _common(self, name: str, media: list[str]) -> list[Entry]:
+        present = set.intersection(*(self._present[medium, name] for medium in (DIGITAL, *media)))
+        return [entry for entry in self._sets[DIGITAL, name] if entry.name in present]
+
+    def numbers(self, subjects: list[str]) -> NDArray[np.int64]:
+        return np.array([self._numbers[subject] for subject in subjects], np.int64)
+
+    def methods_in(self, scenario: Scenario) -> list[str]:
+        return [
+            method
+            for method, morphs in self.morphs.items()
+            if morphs and scenario[0] in (DIGITAL, *self._media_with[method])
+        ]
+
+    def is_control(self, method: str) -> bool:
+        return all(entry.file.startswith(f"{BONA_FIDE}/") for entry in self._sets[DIGITAL, method] if entry.file)
+
+    def left_out(self, name: str) -> int:
+        """Usable digital images that no scenario uses, because a medium lacks them or their probes."""
+        used = len(self.references) + len(self.probes) if name == BONA_FIDE else len(self.morphs[name])
+        return len(self._present[DIGITAL, name]) - used
+
+    def pending(self, medium: str, name: str) -> int:
+        return sum(entry.failure == PENDING for entry in self._sets[medium, name])
+
+    def not_made(self, name: str) -> int:
+        return sum(not entry.file for entry in self._sets[DIGITAL, name])
+
+    def total(self, name: str) -> int:
+        return len(self._sets[DIGITAL, name])
+
+    def failures(self) -> Iterator[tuple[str, str, Entry]]:
+        """Each unusable image with its medium and set, in the first medium that lost it."""
+        for (medium, name), entries in self._sets.items():
+            for entry in entries:
+                if entry.failure not in ("", PENDING) and (
+                    medium == DIGITAL or entry.name in self._present[DIGITAL, name]
+                ):
+                    yield medium, name, entry
+
+    def groups(self) -> Iterator[tuple[str, str, NDArray[np.bool_]]]:
+        """Each known gender and ethnicity, with which subjects have it."""
+        for attribute in ("gender", "ethnicity"):
+            values = np.array([getattr(entry, attribute) for entry in self.subjects.values()])
+            for value in sorted(set(values.tolist()) - {""}):
+                yield attribute, value, values == value

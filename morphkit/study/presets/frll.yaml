@@ -1,0 +1,44 @@
+# The Face Research Lab London Set: 102 subjects, 1,230 pairs. Edit, then run `dvc repro`. Every setting is described in morphkit's docs/settings.md.
+# Names are yours ([a-z0-9_]); `kind` chooses the implementation. Write {} for an empty section.
+
+datasets:
+  frll:
+    kind: frll
+    pairs:
+      rule: all
+
+portrait:
+  size: 600
+
+methods:
+  landmark:
+    kind: landmark
+    alpha: 0.5
+  unmorphed:
+    kind: unmorphed
+
+media:
+  simulated:
+    kind: simulated
+
+recognizers:
+  dlib:
+    kind: dlib
+  densenet:
+    kind: densenet
+  lbp:
+    kind: lbp
+
+# Feature extractors for FID and KID.
+extractors:
+  timm_inception:
+    kind: timm_inception
+
+evaluation:
+  fmr_percent: 0.1
+  threshold: scenario
+
+seed: 0
+
+# The DVC remote for this study's outputs; "" is the default remote.
+remote: ""

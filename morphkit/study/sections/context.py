@@ -1,0 +1,32 @@
+"""What the report knows about one dataset."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from morphkit.metrics.table import Results
+from morphkit.study.params import Params
+
+
+@dataclass(frozen=True)
+class Context:
+    params: Params
+    dataset: str
+    source: Any  # the dataset's entry, built
+    results: Results  # this dataset's alone
+    summary: dict[str, Any]  # see study.evaluation.dataset
+
+    def name(self, *parts: str) -> str:
+        """For a table's or a plot's file."""
+        return "-".join([self.dataset, *parts])
+
+    @property
+    def methods(self) -> list[str]:
+        """Those with results, without the controls."""
+        found = self.results.where(metric="prodavg_mmpmr").distinct("method")
+        return [method for method in found if method not in self.summary["controls"]]
+
+    def why_empty(self, *metrics: str) -> str:
+        reasons = dict.fromkeys(
+            reason for metric, reason in self.summary["notes"].items() if metric.startswith(metrics)
+        )
+        return f" A dash is a figure that the sample cannot resolve: {'; '.join(reasons)}." if reasons else ""

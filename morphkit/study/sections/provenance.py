@@ -1,0 +1,48 @@
+"""What made these results."""
+
+import subprocess
+
+from morphkit.files import read_json
+from morphkit.report.blocks import Block, Chapter, Listing, Section, Table
+from morphkit.study.layout import PARAMS, STAMPS
+from morphkit.study.params import SECTIONS
+from morphkit.study.sections.context import Context
+from morphkit.study.versions import versions
+from morphkit.tables import read_text
+
+
+def _git(*arguments: str) -> str:
+    return subprocess.run(["git", *arguments], capture_output=True, text=True, check=False).stdout.strip()
+
+
+def _commit() -> str:
+    commit = _git("rev-parse", "--verify", "--quiet", "HEAD")
+    if not commit:
+        return "none yet"
+    return commit + (", with params.yaml changed since" if _git("status", "--porcelain", "--", str(PARAMS)) else "")
+
+
+def chapter(contexts: list[Context]) -> Chapter:
+    params = contexts[0].params
+    run = [["Commit", _commit()], *([name, version] for name, version in versions().items())]
+    models = {
+        (name, model["kind"], f"{model['device']}, {model['precision']}", file, sha256)
+        for context in contexts
+        for name, model in (context.summary["systems"] | context.summary["extractors"]).items()
+        for file, sha256 in model["weights"].items() or [("", "")]
+    }
+    inputs = [
+        [f"{section}.{name}", path, sha256]
+        for section in SECTIONS
+        for name in params.entries(section)
+        for path, sha256 in read_json(STAMPS / section / name)["files"].items()
+    ]
+    credits = dict.fromkeys(credit for context in contexts if (credit := getattr(context.source, "credit", "")))
+    blocks: list[Block] = [
+        *(f"Data: {credit}." for credit in credits),
+        Table("versions", "Commit and versions", ["", "Version"], run),
+        Table("models", "Models", ["Name", "Kind", "Device", "Weights", "SHA-256"], sorted(models)),
+        *([Table("inputs", "Files from inputs/", ["Entry", "Path", "SHA-256"], inputs)] if inputs else []),
+        Listing("params.yaml", read_text(PARAMS)),
+    ]
+    return Chapter("Provenance", [Section("Settings and versions", blocks)])

@@ -1,0 +1,53 @@
+"""Write the report."""
+
+from morphkit.files import read_json, staged_folder, write_bytes
+from morphkit.metrics.table import Results, read_results
+from morphkit.report.blocks import Chapter
+from morphkit.report.page import render_page, write_figures, write_tables
+from morphkit.study.layout import PRIVATE_REPORT, REPORTS, RESULTS
+from morphkit.study.params import load_params
+from morphkit.study.progress import say
+from morphkit.study.sections import (
+    attack_potential,
+    failures,
+    fidelity,
+    gallery,
+    groups,
+    media,
+    provenance,
+    recognition,
+    vulnerability,
+)
+from morphkit.study.sections.context import Context
+
+_ORDER = (vulnerability, media, attack_potential, recognition, fidelity, groups, gallery, failures)
+
+
+def _chapter(context: Context) -> Chapter:
+    sections = [section for module in _ORDER for section in module.sections(context)]
+    return Chapter(context.dataset, sections, getattr(context.source, "label", ""))
+
+
+def run() -> None:
+    params, results = load_params(), Results(read_results(REPORTS / "results.csv"))
+    contexts = [
+        Context(
+            params,
+            name,
+            params.build("datasets", name),
+            results.where(dataset=name),
+            read_json(RESULTS / name / "summary.json"),
+        )
+        for name in params.datasets
+    ]
+    chapters = [*map(_chapter, contexts), provenance.chapter(contexts)]
+    with staged_folder(REPORTS / "figures") as folder:
+        figures = write_figures(chapters, folder)
+    with staged_folder(REPORTS / "tables") as folder:
+        write_tables(chapters, folder)
+    page = render_page(chapters, figures)
+    restricted = any(context.source.restricted for context in contexts)
+    with_faces = render_page(chapters, figures, show_restricted=True) if restricted else page
+    write_bytes(PRIVATE_REPORT, with_faces.encode())
+    write_bytes(REPORTS / "index.html", page.encode())
+    say(f"Wrote {REPORTS / 'index.html'}" + (f"; its faces are only in {PRIVATE_REPORT}" if restricted else ""))

@@ -1,0 +1,115 @@
+"""Tables as people save or type them, and tables that are safe to open in a spreadsheet."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from morphkit.errors import MorphkitError
+from morphkit.files import staged_file
+
+MAX_TABLE_BYTES = 500_000_000
+SEPARATORS = ("\t", ";", ",", "|", " ")
+_HEADER_WITHIN_LINES = 50
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+Columns = Mapping[str, Sequence[str]]
+"""A column's name, and other names that people give it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+
+def read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_TABLE_BYTES:
+        raise MorphkitError(f"{path}: larger than the limit of {MAX_TABLE_BYTES // 10**6} MB")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise MorphkitError(f"{path}: not UTF-8 text; save it as UTF-8 (in a spreadsheet, 'CSV UTF-8')") from None
+
+
+def clean_cell(cell: str) -> str:
+    """Without padding and without the apostrophe that keeps it text; accents in one form."""
+    cell = cell.strip()
+    if cell.startswith("'") and _FORMULA.match(cell):
+        cell = cell[1:]
+    return unicodedata.normalize("NFC", cell)
+
+
+def split_rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row that holds something, with its line number. Lines that start with `# ` are comments."""
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        for raw in reader:
+            cells = [clean_cell(cell) for cell in raw]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells and not (cells[0] == "#" or cells[0].startswith("# ")):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise MorphkitError(f"{path}, line {reader.line_num}: {error}") from None
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def find_header(path: Path, text: str, columns: Columns, required: Sequence[str]) -> tuple[str, int, list[str]] | None:
+    """The separator, the header's line and each column's name ("" for others), below any title."""
+    names = {_plain(alias): name for name, aliases in columns.items() for alias in (name, *aliases)}
+    head = "".join(islice(io.StringIO(text[:100_000]), _HEADER_WITHIN_LINES))
+    for separator in SEPARATORS:
+        for line, cells in split_rows(path, head, separator):
+            header = [names.get(_plain(cell), "") for cell in cells]
+            if set(required) <= set(header):
+                if twice := [name for name in header if name and header.count(name) > 1]:
+                    raise MorphkitError(f"{path}, line {line}: more than one column could be '{twice[0]}'")
+                return separator, line, header
+    return None
+
+
+def read_table(path: Path, columns: Columns, required: Sequence[str]) -> Iterator[Row]:
+    """The rows under the header, whatever the separator, letter case and order of columns."""
+    text = read_text(path)
+    found = find_header(path, text, columns, required)
+    if found is None:
+        raise MorphkitError(f"{path}: no header with the columns {', '.join(required)}")
+    separator, header_line, header = found
+    for line, cells in split_rows(path, text, separator):
+        if line <= header_line:
+            continue
+        if len(cells) > len(header):
+            raise MorphkitError(f"{path}, line {line}: {len(cells)} cells under {len(header)} columns")
+        yield Row(line, {name: cell for name, cell in zip(header, cells, strict=False) if name})
+
+
+def text_cell(value: object) -> object:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def write_table(
+    path: Path, header: Sequence[str] | None, rows: Iterable[Sequence[object]], *, separator: str = ","
+) -> None:
+    with staged_file(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter=separator, lineterminator="\n")
+        if header:
+            writer.writerow(header)
+        writer.writerows(map(text_cell, row) for row in rows)
+
+
+def read_own_table(path: Path) -> list[dict[str, str]]:
+    """A table that `write_table` wrote."""
+    with path.open(encoding="utf-8", newline="") as file:
+        return [{name: clean_cell(cell) for name, cell in row.items()} for row in csv.DictReader(file)]

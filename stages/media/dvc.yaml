@@ -1,0 +1,16 @@
+vars: [../../params.yaml]
+stages:
+  media:
+    matrix:
+      dataset: ${datasets}
+      medium: ${media}
+    wdir: ../..
+    cmd: morphkit stage media ${item.dataset} ${item.medium}
+    params: ["media.${item.medium}", seed]
+    deps:
+      - data/stamps/stages/media
+      - data/stamps/media/${item.medium}
+      - data/stamps/names/methods
+      - data/images/${item.dataset}/digital
+    outs:
+      - data/images/${item.dataset}/${item.medium}: {remote: "${remote}"}

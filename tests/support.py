@@ -1,0 +1,86 @@
+"""Real faces, commands and studies for the tests."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def orl_photo(subject, photo=1):
+    from morphkit.datasets.orl import Orl
+    from morphkit.images import decode_image
+
+    orl = Orl()
+    return decode_image(orl.read(next(each for each in orl.samples() if each.name == f"s{subject}_{photo}")))
+
+
+def run(*command, cwd=None, ok=True, env=None):
+    done = subprocess.run([str(part) for part in command], cwd=cwd, env=env, capture_output=True, text=True)
+    assert (done.returncode == 0) == ok, done.stdout + done.stderr
+    return done
+
+
+def refusal(*arguments, cwd=None):
+    """The one line with which `morphkit` turns a command down."""
+    message = run("morphkit", *arguments, cwd=cwd, ok=False).stderr
+    assert message.startswith("morphkit: ") and message.count("\n") == 1, message
+    return message
+
+
+@dataclass
+class Study:
+    folder: Path
+
+    @classmethod
+    def small(cls, folder, **sections):
+        """The starter's 2D part on a few small portraits; `sections` replace those of its params.yaml."""
+        from morphkit import init_study
+
+        study = cls(init_study(folder))
+        starter = study.params()
+        kept = ("methods", "media", "recognizers", "evaluation")
+        study.set(**{name: {} for name, value in starter.items() if isinstance(value, dict) and name not in kept})
+        study.set(
+            datasets={"orl": {"kind": "orl", "subjects": 8, "photos": 4}},
+            portrait={"size": 300},
+            evaluation={"fmr_percent": 1, "draws": 200, "fid_on_embeddings": "dlib"},
+        )
+        study.set(**sections)
+        return study
+
+    def params(self):
+        return YAML(typ="safe").load(self.folder / "params.yaml")
+
+    def set(self, **sections):
+        yaml = YAML()
+        params = yaml.load(self.folder / "params.yaml")
+        params.update(sections)
+        yaml.dump(params, self.folder / "params.yaml")
+
+    def run(self, *command, **options):
+        return run(*command, cwd=self.folder, **options)
+
+    def repro(self, *arguments, **options):
+        """The names of the stages that ran."""
+        output = self.run("dvc", "repro", *arguments, **options).stdout
+        return re.findall(r"Running stage '(?:[^':]*:)?([^']*)'", output)
+
+    def commit(self):
+        self.run("git", "add", "--all")
+        self.run("git", "commit", "--quiet", "--message", "Run the study")
+
+    def results(self):
+        from morphkit.metrics.table import Results, read_results
+
+        return Results(read_results(self.folder / "reports/results.csv"))
+
+    def outputs(self):
+        """The SHA-256 of every file that the stages wrote."""
+        from morphkit.files import list_files, sha256
+
+        files = [file for name in ("data", "reports") for file in list_files(self.folder / name)]
+        return {file.relative_to(self.folder).as_posix(): sha256(file) for file in files}
