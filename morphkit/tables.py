@@ -69,14 +69,19 @@ def find_header(path: Path, text: str, columns: Columns, required: Sequence[str]
     """The separator, the header's line and each column's name ("" for others), below any title."""
     names = {_plain(alias): name for name, aliases in columns.items() for alias in (name, *aliases)}
     head = "".join(islice(io.StringIO(text[:100_000]), _HEADER_WITHIN_LINES))
-    for separator in SEPARATORS:
-        for line, cells in split_rows(path, head, separator):
-            header = [names.get(_plain(cell), "") for cell in cells]
-            if set(required) <= set(header):
-                if twice := [name for name in header if name and header.count(name) > 1]:
-                    raise MorphkitError(f"{path}, line {line}: more than one column could be '{twice[0]}'")
-                return separator, line, header
-    return None
+    candidates = [
+        (separator, line, header)
+        for separator in SEPARATORS
+        for line, cells in split_rows(path, head, separator)
+        if set(required) <= set(header := [names.get(_plain(cell), "") for cell in cells])
+    ]
+    if not candidates:
+        return None
+    # A title can hold a column's name too; the header holds more of them.
+    found = _, line, header = max(candidates, key=lambda each: (len(set(each[2]) - {""}), each[0] != " ", len(each[2])))
+    if twice := [name for name in header if name and header.count(name) > 1]:
+        raise MorphkitError(f"{path}, line {line}: more than one column could be '{twice[0]}'")
+    return found
 
 
 def read_table(path: Path, columns: Columns, required: Sequence[str]) -> Iterator[Row]:
@@ -88,6 +93,9 @@ def read_table(path: Path, columns: Columns, required: Sequence[str]) -> Iterato
     separator, header_line, header = found
     for line, cells in split_rows(path, text, separator):
         if line <= header_line:
+            titles = cells
+            continue
+        if cells == titles:  # files joined end to end repeat the header
             continue
         if len(cells) > len(header):
             raise MorphkitError(f"{path}, line {line}: {len(cells)} cells under {len(header)} columns")

@@ -41,9 +41,7 @@ class Study:
         from morphkit import init_study
 
         study = cls(init_study(folder))
-        starter = study.params()
-        kept = ("methods", "media", "recognizers", "evaluation")
-        study.set(**{name: {} for name, value in starter.items() if isinstance(value, dict) and name not in kept})
+        study.keep_2d()
         study.set(
             datasets={"orl": {"kind": "orl", "subjects": 8, "photos": 4}},
             portrait={"size": 300},
@@ -51,6 +49,11 @@ class Study:
         )
         study.set(**sections)
         return study
+
+    def keep_2d(self):
+        """Empty the sections of 3D data, detectors and extractors."""
+        kept = ("datasets", "portrait", "methods", "media", "recognizers", "evaluation")
+        self.set(**{name: {} for name, value in self.params().items() if isinstance(value, dict) and name not in kept})
 
     def params(self):
         return YAML(typ="safe").load(self.folder / "params.yaml")

@@ -35,7 +35,7 @@ def _splice(face: Image, surroundings: Image, landmarks: Points) -> Image:
     shift = np.subtract(cv2.mean(surroundings, mask), cv2.mean(face, mask))
     depth = cv2.distanceTransform(mask, cv2.DIST_L2, 5) / max(_FEATHER * np.ptp(landmarks[:, 0]), 1)
     weight = np.minimum(depth, 1).astype(np.float32)
-    return cv2.blendLinear(cv2.add(face, np.rint(shift).tolist()), surroundings, weight, 1 - weight)
+    return cv2.blendLinear(cv2.add(face, tuple(np.rint(shift).tolist())), surroundings, weight, 1 - weight)
 
 
 def morph_images(

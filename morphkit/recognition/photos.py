@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from morphkit.faces.align import ALIGNMENTS
@@ -10,6 +11,8 @@ from morphkit.faces.detect import find_face
 from morphkit.images import Image, decode_image, naming
 from morphkit.recognition import Metric, Recognizer, load_recognizer
 from morphkit.recognition.scores import higher_is_match, score_matrix
+
+_CROP_MARGIN = 0.5  # of the face's width
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,12 @@ class Comparison:
 def crop_photo(path: Path | str, alignment: str) -> Image:
     with naming(path):
         image = decode_image(Path(path))
-        return ALIGNMENTS[alignment](image, find_face(image))
+        box = find_face(image)
+    # A tight photo would leave black in the crop, which recognisers take for part of the face.
+    margin = round(_CROP_MARGIN * (box[2] - box[0]))
+    if box[:2].min() < margin or (box[2:] + margin > image.shape[1::-1]).any():
+        image, box = cv2.copyMakeBorder(image, *[margin] * 4, cv2.BORDER_REPLICATE), box + margin
+    return ALIGNMENTS[alignment](image, box)
 
 
 def compare_photos(a: Path | str, b: Path | str, recognizer: Recognizer | str = "dlib") -> Comparison:

@@ -19,10 +19,14 @@ def _probit(percents: Any) -> Any:
 
 def det(curves: Mapping[str, Any], labels: tuple[str, str], axes: Any) -> None:
     """Rows of two error rates in percent, on probit axes. A rate of 0 lies off such axes."""
+    shown = False
     for index, (name, points) in enumerate(curves.items()):
         rates = np.reshape(points, (-1, 2))
-        off = "" if ((rates > 0) & (rates < 100)).all(1).any() else " (off the axes: one rate is always 0)"
+        off = "" if rates.any(1).all() else " (no overlap)"
+        shown |= not off
         axes.plot(*_probit(rates).T, _LINES[index % len(_LINES)], label=name + off, linewidth=1.3)
+    if not shown:
+        axes.text(0.5, 0.5, "The classes do not overlap", ha="center", color="0.4", transform=axes.transAxes)
     ticks = _probit(_DET_TICKS)
     for axis, label in zip((axes.xaxis, axes.yaxis), labels, strict=True):
         axis.set_ticks(ticks, [f"{tick:g}" for tick in _DET_TICKS])

@@ -13,7 +13,6 @@ from morphkit.metrics.bootstrap import (
     change_interval,
     draw_subjects,
     interval,
-    rate_interval,
 )
 from morphkit.metrics.detection import detection_rates
 from morphkit.metrics.scenario import morph_figures, verification_figures
@@ -49,8 +48,7 @@ class Rates:
 
     def _add(self, cell: Cell, metric: str, figure: Figure, n: int, subjects: int) -> None:
         self._rates[cell, metric] = _Rate(figure, n, subjects)
-        estimate = rate_interval(figure, subjects, limits=(0, 200 if metric == "rmmr" else 100))
-        self.results.append(cell.result(metric, estimate, n))
+        self.results.append(cell.result(metric, metric_interval(metric, figure, subjects), n))
 
     def add_scenario(self, system: str, scenario: Scenario, scores: Scores) -> None:
         cell = Cell(self.dataset, "", *scenario, system)
@@ -108,7 +106,9 @@ class Rates:
                 own = attempts.select(members[attempts.owners].min(1))
                 for metric, figure in morph_rates(own, threshold, self.draws).items():
                     rows.append(
-                        cell._replace(method=method).result(metric, rate_interval(figure, own.subjects), len(own))
+                        cell._replace(method=method).result(
+                            metric, metric_interval(metric, figure, own.subjects), len(own)
+                        )
                     )
             self.by_group += [(attribute, group, row) for row in rows]
 
@@ -150,7 +150,7 @@ class Rates:
 
 
 def _tally_result(cell: Cell, metric: str, tally: Tally, figure: Figure) -> Result:
-    return cell.result(metric, rate_interval(figure, tally.subjects), tally.count)
+    return cell.result(metric, metric_interval(metric, figure, tally.subjects), tally.count)
 
 
 def _map_cells(matrix: Figure) -> Iterator[tuple[str, Figure]]:

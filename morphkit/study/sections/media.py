@@ -38,7 +38,7 @@ def sections(context: Context) -> list[Section]:
     blocks: list[Block] = [
         "Each change is the paired difference in ProdAvg MMPMR, in points, on the same morphs and the same draws of "
         "subjects. It is called clear, and drawn filled, when its interval leaves out zero. The intervals are not "
-        "adjusted for their number: about one in twenty is clear by chance."
+        "adjusted for their number: up to one in twenty is clear by chance."
     ]
     for method in context.methods:
         own = sorted((row for row in changes if row.method == method), key=lambda row: row.system)

@@ -1,0 +1,119 @@
+"""`morphkit metrics`: the field's metrics on anyone's score files."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from morphkit.cli.options import AsJson, parse_settings, print_json
+from morphkit.errors import MorphkitError, some
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Metrics of score files. Rates are percentages.")
+
+Both = Annotated[Path | None, typer.Argument(help="One file that holds both classes, with labels or subjects.")]
+
+
+def _notify(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def _print_lines(summary: Mapping[str, Any], indent: str = "") -> None:
+    for name, value in summary.items():
+        if name == "intervals" or value == {} or (name == "note" and value is None):
+            continue
+        if isinstance(value, dict):
+            print(f"{indent}{name}")
+            _print_lines(value, indent + "  ")
+        elif isinstance(value, list) and value and isinstance(value[0], list):
+            print(f"{indent}{name} (rows: probes matched; columns: systems fooled)")
+            for row in value:
+                print(indent + "".join(f"{cell:9.2f}" if isinstance(cell, float) else f"{cell:9}" for cell in row))
+        else:
+            bounds = summary.get("intervals", {}).get(name)
+            rate = isinstance(value, float) and name != "threshold"
+            text = "unresolved" if value is None else f"{value:.6g}" if rate else value
+            print(f"{indent}{name:<20} {text}" + (f"  (95%: {bounds[0]:.4g} to {bounds[1]:.4g})" if bounds else ""))
+
+
+def _show(summary: Mapping[str, Any], as_json: bool) -> None:
+    (print_json if as_json else _print_lines)(summary)
+
+
+def _two_classes(both: Path | None, files: dict[str, Path | None], labels: Mapping[str, bool]) -> list[Any]:
+    from morphkit.scores.lists import read_scores
+
+    paths = [path or both for path in files.values()]
+    if not all(paths) or (both and any(files.values())):
+        raise MorphkitError(f"give either one file with both classes, or {' and '.join(files)}")
+    lists = {path: read_scores(path, labels, _notify) for path in dict.fromkeys(filter(None, paths))}
+    if len(lists) == 1 and next(iter(lists.values())).positive is None:
+        raise MorphkitError(
+            f"{paths[0]}: does not say which class a score is in; add a column 'label', or give two files"
+        )
+    return [lists[path] for path in filter(None, paths)]
+
+
+@app.command()
+def verification(
+    scores: Both = None,
+    mated: Annotated[Path | None, typer.Option(help="Scores of the same subject.")] = None,
+    non_mated: Annotated[Path | None, typer.Option(help="Scores of different subjects.")] = None,
+    distance: Annotated[bool, typer.Option("--distance", help="Lower scores are more alike.")] = False,
+    fmr_percent: Annotated[float, typer.Option(help="The FMR that the threshold must not exceed.")] = 0.1,
+    as_json: AsJson = False,
+) -> None:
+    """A recogniser's EER, and its threshold and FNMR at an FMR."""
+    from morphkit.scores.lists import MATED
+    from morphkit.scores.summaries import verification_summary
+
+    lists = _two_classes(scores, {"--mated": mated, "--non-mated": non_mated}, MATED)
+    _show(verification_summary(*lists, higher_is_match=not distance, fmr_percent=fmr_percent), as_json)
+
+
+@app.command()
+def morphs(
+    scores: Annotated[Path, typer.Argument(help="A folder in MAP's format, or a long CSV.")],
+    thresholds: Annotated[Path, typer.Option(help='JSON: {"system": [threshold, is_similarity]}.')],
+    as_json: AsJson = False,
+) -> None:
+    """MMPMR, G-MAP and the MAP matrix."""
+    from morphkit.scores.morph_files import read_morph_scores, read_thresholds
+    from morphkit.scores.summaries import morphs_summary
+
+    stated = read_thresholds(thresholds)
+    _show(morphs_summary(read_morph_scores(scores, stated, _notify), stated), as_json)
+
+
+@app.command()
+def detection(
+    scores: Both = None,
+    bona_fide: Annotated[Path | None, typer.Option(help="A detector's scores of bona fides.")] = None,
+    morph: Annotated[Path | None, typer.Option("--morph", "--morphs", help="Its scores of morphs.")] = None,
+    high: Annotated[bool | None, typer.Option("--high-is-morph/--low-is-morph", help="High by default.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """A morph detector's D-EER, APCER at BPCER, and BPCER at APCER."""
+    from morphkit.scores.lists import MORPH
+    from morphkit.scores.summaries import detection_summary
+
+    lists = _two_classes(scores, {"--bona-fide": bona_fide, "--morph": morph}, MORPH)
+    _show(detection_summary(*lists, higher_is_morph=high), as_json)
+
+
+@app.command()
+def fid(
+    a: Annotated[Path, typer.Argument(help="A folder of images.")],
+    b: Annotated[Path, typer.Argument(help="Another folder of images.")],
+    extractor: Annotated[str, typer.Option(help="pytorch_fid, timm_inception or module:Class.")] = "pytorch_fid",
+    weights: Annotated[Path | None, typer.Option(help="The extractor's weights; downloaded by default.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """FID and KID between two folders."""
+    from morphkit.recognition.fid_folders import fid_of_folders
+
+    summary = fid_of_folders(a, b, extractor, **parse_settings(None, weights=weights))
+    if not as_json and (others := summary.pop("not_images")):
+        _notify(f"Not images, and left out: {some(others)}")
+    _show(summary, as_json)

@@ -1,0 +1,1 @@
+"""Reading anyone's score files, and their metrics. Nothing here imports torch."""

@@ -1,0 +1,134 @@
+"""Files with one score per comparison: a plain list, or a long CSV that says which class each score is in."""
+
+import io
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphkit.errors import MorphkitError
+from morphkit.scores.numbers import Cells, Notify, ScoreParser, headerless_rows, is_score
+from morphkit.tables import Row, find_header, read_table, read_text
+
+SCORE_NAMES = ("scores", "similarity", "distance", "comparison_score", "match_score", "detector_score")
+_COLUMNS = {
+    "score": SCORE_NAMES,
+    "label": ("class", "type", "mated", "genuine", "is_mated", "is_genuine", "is_morph"),
+    "reference_subject": ("reference_subject_id", "bio_ref_subject_id", "subject_a", "subject1", "subject"),
+    "probe_subject": ("probe_subject_id", "subject_b", "subject2", "partner"),
+    "reference": ("reference_id", "bio_ref_template_id", "image", "file"),
+    "probe": ("probe_id", "probe_template_id"),
+    "system": ("recognizer", "recogniser", "frs", "detector"),
+    "method": (),
+}
+_YES, _NO = ("1", "+1", "true", "yes"), ("0", "-1", "false", "no")
+MATED = {
+    **dict.fromkeys((*_YES, "mated", "genuine", "match", "same"), True),
+    **dict.fromkeys((*_NO, "nonmated", "impostor", "imposter", "nonmatch", "different"), False),
+}
+MORPH = {
+    **dict.fromkeys((*_YES, "morph", "morphed", "attack"), True),
+    **dict.fromkeys((*_NO, "bonafide", "genuine", "real"), False),
+}
+
+
+@dataclass(frozen=True)
+class ScoreList:
+    scores: NDArray[np.float64]
+    positive: NDArray[np.bool_] | None = None  # mated, or a morph; None if the file does not say
+    subjects: NDArray[np.str_] | None = None  # scores x 2
+    methods: NDArray[np.str_] | None = None
+
+    def of_class(self, positive: bool) -> NDArray[np.float64]:
+        """All the scores, if the file does not tell classes apart."""
+        return self.scores if self.positive is None else self.scores[self.positive == positive]
+
+
+def _label(path: Path, line: int, cell: str, labels: Mapping[str, bool]) -> bool:
+    word = re.sub(r"(?<=[a-z])[\W_]+|\.0$", "", cell.lower())
+    if word not in labels:
+        raise MorphkitError(f"{path}, line {line}: the label '{cell}' is none of {', '.join(labels)}")
+    return labels[word]
+
+
+def _long(path: Path, header: list[str], labels: Mapping[str, bool]) -> ScoreList:
+    parse, scores, positive, subjects, methods = ScoreParser(path), [], [], [], []
+    first: Row | None = None
+    lines: dict[tuple[str, ...], int] = {}
+    paired = labels is MATED and {"reference_subject", "probe_subject"} <= set(header)
+    keyed = {"reference", "probe"} <= set(header) or (labels is MORPH and "reference" in header)
+    for row in read_table(path, _COLUMNS, ["score"]):
+        first = first or row
+        if row["system"] != first["system"]:
+            raise MorphkitError(f"{path}, line {row.line}: a second system, '{row['system']}'; give each its own file")
+        pair = row["reference_subject"], row["probe_subject"]
+        key = (*pair, row["reference"], row["probe"], row["method"], row["label"])
+        if keyed and lines.setdefault(key, row.line) != row.line:
+            raise MorphkitError(f"{path}, line {row.line}: a duplicate of line {lines[key]}")
+        scores.append(parse(row["score"], row.line))
+        if "label" in header:
+            positive.append(_label(path, row.line, row["label"], labels))
+        if paired:
+            if not all(pair):
+                raise MorphkitError(f"{path}, line {row.line}: a subject is missing")
+            if "label" not in header:
+                positive.append(pair[0] == pair[1])
+            elif positive[-1] != (pair[0] == pair[1]):
+                raise MorphkitError(f"{path}, line {row.line}: the label '{row['label']}' contradicts the subjects")
+        subjects.append(pair)
+        methods.append(row["method"])
+    parse.finish()
+    known = paired or (labels is MORPH and all(pair[0] for pair in subjects))
+    return ScoreList(
+        np.array(scores),
+        np.array(positive) if positive else None,
+        np.array(subjects) if known and subjects else None,
+        np.array(methods) if "method" in header else None,
+    )
+
+
+def _plain(path: Path, text: str, labels: Mapping[str, bool], notify: Notify) -> ScoreList:
+    """A score on each line, after a label or names if any; or all scores on one line."""
+    lines = text.strip().splitlines()[-50:]
+    single = sum(is_score(line.strip(' \t;"')) for line in lines) > len(lines) / 2
+
+    def fits(cells: Cells) -> bool:
+        return is_score(cells[-1]) and (len(cells) == 1 or not single)
+
+    rows, parse = list(headerless_rows(path, text, fits, notify)), ScoreParser(path)
+    if len(rows) == 1 and all(map(is_score, rows[0][1])):
+        rows = [(rows[0][0], [cell]) for cell in rows[0][1]]
+    for line, cells in rows:
+        if len(cells) != len(rows[0][1]):
+            raise MorphkitError(f"{path}, line {line}: {len(cells)} cells, but {len(rows[0][1])} on line {rows[0][0]}")
+        if any(is_score(cell) and re.search(r"[.,]\d*[1-9]", cell) for cell in cells[:-1]):
+            raise MorphkitError(f"{path}, line {line}: several numbers; add a header that calls one column 'score'")
+    scores = np.array([parse(cells[-1], line) for line, cells in rows])
+    parse.finish()
+    wholes = np.floor(scores)
+    if len(rows) > 4 and all("," in cells[-1] for _, cells in rows) and (np.diff(wholes) == 1).all():
+        raise MorphkitError(f"{path}: could be row numbers and scores, or decimal commas; add a header")
+    if rows and len(rows[0][1]) > 1:
+        with suppress(MorphkitError):
+            return ScoreList(scores, np.array([_label(path, line, cells[0], labels) for line, cells in rows]))
+    return ScoreList(scores)
+
+
+def read_scores(path: Path, labels: Mapping[str, bool] = MATED, notify: Notify = lambda _: None) -> ScoreList:
+    """`labels` are the words for the two classes: `MATED` or `MORPH`."""
+    text = read_text(path)
+    if not text.strip():
+        raise MorphkitError(f"{path}: holds no scores")
+    with suppress(ValueError):  # the usual long list, at numpy's speed
+        scores = np.loadtxt(io.BytesIO(text.encode()), comments=None, ndmin=2)
+        if scores.shape[1] == 1 and not np.isinf(scores).any():
+            return ScoreList(scores[:, 0])
+    found = find_header(path, text, _COLUMNS, ["score"])
+    # Between spaces, the word "scores" alone is more likely a title than a header.
+    if found and (sum(map(bool, found[2])) if found[0] == " " else len(found[2])) > 1:
+        return _long(path, found[2], labels)
+    return _plain(path, text, labels, notify)

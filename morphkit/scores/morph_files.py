@@ -1,0 +1,174 @@
+"""Morphs' scores against their contributors: MAP's format, or a long CSV."""
+
+import json
+import math
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from morphkit.errors import MorphkitError, some
+from morphkit.files import is_clutter
+from morphkit.metrics.tally import oriented
+from morphkit.metrics.vulnerability import Attempts
+from morphkit.scores.lists import SCORE_NAMES
+from morphkit.scores.numbers import Cells, Notify, ScoreParser, headerless_rows, is_score
+from morphkit.tables import find_header, read_table, read_text
+
+Probes = dict[tuple[str, str], list[float]]
+"""One system's scores, by morph and subject, in the order of the attempts."""
+
+Thresholds = dict[str, tuple[float, bool]]
+"""Each system's threshold, and whether its scores are similarities."""
+
+MAX_CELLS = 100_000_000
+_COLUMNS = {
+    "morph": ("morph_id", "morph_name"),
+    "subject": ("subject_id", "contributor"),
+    "score": SCORE_NAMES,
+    "system": ("recognizer", "recogniser", "frs"),
+    "attempt": (),
+    "probe": ("probe_id", "sample"),
+    "method": (),
+}
+_REQUIRED = ("morph", "subject", "score")
+
+
+def read_thresholds(path: Path) -> Thresholds:
+    def unique(members: list[tuple[str, object]]) -> dict[str, object]:
+        if twice := [name for name, count in Counter(name for name, _ in members).items() if count > 1]:
+            raise MorphkitError(f"{path}: '{twice[0]}' is given twice")
+        return dict(members)
+
+    try:
+        found = json.loads(read_text(path), object_pairs_hook=unique)
+    except json.JSONDecodeError as error:
+        raise MorphkitError(f"{path}, line {error.lineno}: not JSON ({error.msg})") from None
+    thresholds = {}
+    for system, entry in found.items() if isinstance(found, dict) and found else [("system", None)]:
+        match entry:
+            case [int() | float() as value, bool() as similarity] if type(value) is not bool and math.isfinite(value):
+                thresholds[system] = float(value), similarity
+            case _:
+                raise MorphkitError(f'{path}: write "{system}": [threshold, is_similarity], such as [0.6, false]')
+    return thresholds
+
+
+def _wide(path: Path, text: str, notify: Notify) -> Probes:
+    def fits(cells: Cells) -> bool:
+        heading = cells[0].lower() in ("morph", *_COLUMNS["morph"])
+        return len(cells) > 2 and not heading and all(map(is_score, cells[2:]))
+
+    parse, probes = ScoreParser(path), Probes()
+    for line, cells in headerless_rows(path, text, fits, notify, ragged=True):
+        if len(cells) < 3 or not all(cells[:2]):
+            raise MorphkitError(f"{path}, line {line}: needs a morph, a subject and at least one score")
+        if (cells[0], cells[1]) in probes:
+            raise MorphkitError(f"{path}, line {line}: a duplicate row for morph '{cells[0]}', subject '{cells[1]}'")
+        probes[cells[0], cells[1]] = [parse(cell, line) for cell in cells[2:]]
+    parse.finish()
+    return probes
+
+
+def _natural(name: str) -> list[str | int]:
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d{1,18})", name))]
+
+
+def _long(path: Path, default_system: str) -> dict[str, Probes]:
+    """Attempts are ordered by the column `attempt`, else by `probe`, else as the rows are."""
+    parse, methods = ScoreParser(path), set()
+    found: dict[tuple[str, str, str], dict[str, tuple[str, float]]] = {}
+    for row in read_table(path, _COLUMNS, _REQUIRED):
+        where, named = f"{path}, line {row.line}", row["attempt"] or row["probe"]
+        if not (row["morph"] and row["subject"]):
+            raise MorphkitError(f"{where}: needs a morph and a subject")
+        methods.add(row["method"])
+        if len(methods) > 1:
+            raise MorphkitError(f"{where}: a second method, '{row['method']}'; give each its own file")
+        attempts = found.setdefault((row["system"] or default_system, row["morph"], row["subject"]), {})
+        score = parse(row["score"], row.line)
+        identity = named or (f"failure {row.line}" if math.isnan(score) else repr(score))
+        if identity in attempts:
+            advice = "" if named else "; if it is another probe, add a column 'probe'"
+            raise MorphkitError(
+                f"{where}: a duplicate row for morph '{row['morph']}', subject '{row['subject']}'{advice}"
+            )
+        attempts[identity] = named, score
+    parse.finish()
+    systems: dict[str, Probes] = {}
+    for (system, morph, subject), attempts in found.items():
+        ordered = sorted(attempts.values(), key=lambda attempt: _natural(attempt[0]))
+        systems.setdefault(system, {})[morph, subject] = [score for _, score in ordered]
+    return systems
+
+
+def _read_file(path: Path, system: str, notify: Notify) -> dict[str, Probes]:
+    text = read_text(path)
+    wide = re.search(r"(?i)score\W?_?2\b|score\W+score", text[:2000])
+    if not wide and find_header(path, text, _COLUMNS, _REQUIRED):
+        return _long(path, system)
+    return {system: _wide(path, text, notify)}
+
+
+def _check(path: Path, systems: dict[str, Probes], thresholds: Thresholds) -> None:
+    if not systems or not all(systems.values()):
+        raise MorphkitError(
+            f"{path}: holds no scores" + "".join(f" for {name}" for name in systems if not systems[name])
+        )
+    if lacking := systems.keys() - thresholds.keys():
+        raise MorphkitError(f"no threshold for {some(sorted(lacking))}; there are ones for {some(thresholds)}")
+    if lacking := thresholds.keys() - systems.keys():
+        raise MorphkitError(f"{path}: no scores for {some(sorted(lacking))}, which has a threshold")
+    for name, probes in systems.items():
+        if alone := [morph for morph, count in Counter(morph for morph, _ in probes).items() if count < 2]:
+            raise MorphkitError(f"{path}: in {name}, a morph has only one subject: {some(alone)}")
+    (first, expected), *others = systems.items()
+    for name, probes in others:
+        if odd := sorted(expected.keys() ^ probes.keys()):
+            only = first if odd[0] in expected else name
+            raise MorphkitError(
+                f"{path}: {first} and {name} list different morphs; '{odd[0][0]}' with '{odd[0][1]}' is only in {only}"
+            )
+        if odd := [key for key in expected if len(expected[key]) != len(probes[key])]:
+            raise MorphkitError(
+                f"{path}: {first} and {name} have different numbers of probes for morph '{odd[0][0]}'; a failure is NaN"
+            )
+
+
+def read_morph_scores(path: Path, thresholds: Thresholds, notify: Notify = lambda _: None) -> dict[str, Attempts]:
+    """From a folder with a file for each system, or from one file. All systems come in one order of morphs."""
+    spelling = {system.casefold(): system for system in thresholds}
+    if path.is_dir():
+        files = [file for file in sorted(path.iterdir()) if file.suffix.lower() in (".txt", ".csv", ".tsv")]
+        sources = [(file, file.stem) for file in files if not is_clutter(file.name)]
+    else:
+        sources = [(path, next(iter(thresholds)) if len(thresholds) == 1 else path.stem)]
+    systems: dict[str, Probes] = {}
+    for file, default in sources:
+        for name, probes in _read_file(file, default, notify).items():
+            name = name if name in thresholds else spelling.get(name.casefold(), name)
+            if systems.setdefault(name, probes) is not probes:
+                raise MorphkitError(f"{file}: a second set of scores for {name}")
+    _check(path, systems, thresholds)
+    return {name: _attempts(path, systems[name], similarity) for name, (_, similarity) in thresholds.items()}
+
+
+def _attempts(path: Path, probes: Probes, similarity: bool) -> Attempts:
+    morphs: dict[str, list[str]] = {}
+    for morph, subject in sorted(probes):
+        morphs.setdefault(morph, []).append(subject)
+    numbers = {subject: number for number, subject in enumerate(sorted({subject for _, subject in probes}))}
+    shape = len(morphs), max(map(len, morphs.values())), max(map(len, probes.values()))
+    if math.prod(shape) > MAX_CELLS:
+        raise MorphkitError(f"{path}: morphs x subjects x probes is {shape}, past the limit of {MAX_CELLS:,} scores")
+    scores, counts, owners = np.full(shape, np.nan), np.zeros(shape[:2], np.int64), np.full(shape[:2], -1)
+    for row, (morph, subjects) in enumerate(morphs.items()):
+        for side, subject in enumerate(subjects):
+            values = probes[morph, subject]
+            scores[row, side, : len(values)], counts[row, side], owners[row, side] = (
+                values,
+                len(values),
+                numbers[subject],
+            )
+    return Attempts(oriented(scores, similarity), counts, owners)

@@ -1,0 +1,155 @@
+import json
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from morphkit import MorphkitError
+from morphkit.scores.lists import MORPH, read_scores
+from morphkit.scores.morph_files import read_morph_scores, read_thresholds
+from morphkit.scores.summaries import detection_summary
+from morphkit.tables import read_own_table, write_table
+from tests.support import refusal, run
+
+SEEDED = settings(derandomize=True, deadline=None, max_examples=120, database=None)
+STYLES = st.fixed_dictionaries(
+    {
+        "marks": st.sampled_from([",.", ";.", ";,", "\t.", "\t,", " .", " ,"]),
+        "end": st.sampled_from(["\n", "\r\n", "\n\n", "\r"]),
+        "start": st.sampled_from(["", "\ufeff", "Scores of run 3\n", "\ufeffMy lab: results\n\n"]),
+    }
+)
+SCORES = st.integers(-9999, 9999).map(lambda number: number / 10_000) | st.just(np.nan)
+
+
+def save(path, rows, marks=",.", end="\n", start=""):
+    def cell(value):
+        return f"{value:.4f}".replace(".", marks[1]) if isinstance(value, float) else str(value)
+
+    path.write_bytes((start + end.join(marks[0].join(map(cell, row)) for row in rows) + end).encode())
+    return path
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    return tmp_path_factory.mktemp("scores") / "a.txt"
+
+
+@SEEDED
+@given(st.lists(SCORES, min_size=3, max_size=20), STYLES, st.sampled_from(["plain", "named", "labelled", "long"]))
+def test_lists_read_the_same_however_saved(file, scores, style, layout):
+    rows = {
+        "plain": [[score] for score in scores],
+        "named": [[f"a{at}.jpg", f"b{at}.jpg", score] for at, score in enumerate(scores)],
+        "labelled": [[(1, -1)[at % 2], score] for at, score in enumerate(scores)],
+        "long": [["Score", "LABEL"], *([score, ("Mated", "non-mated")[at % 2]] for at, score in enumerate(scores))],
+    }[layout]
+    found = read_scores(save(file, rows, **style))
+    np.testing.assert_array_equal(found.scores, scores)
+    np.testing.assert_array_equal(found.of_class(True), scores[:: 2 if layout in ("labelled", "long") else 1])
+
+
+@SEEDED
+@given(st.lists(st.lists(SCORES, min_size=1, max_size=4), min_size=6, max_size=6), STYLES, st.booleans())
+def test_morph_scores_read_the_same_however_saved(file, probes, style, long):
+    rows = [[f"M{at // 2}", f"S{at % 2}", *scores] for at, scores in enumerate(probes)]
+    if long:
+        body = [[morph, subject, 9 + at, score] for morph, subject, *scores in rows for at, score in enumerate(scores)]
+        rows = [["Morph", "Subject", "Probe", "Score"], *reversed(body)]
+    attempts = read_morph_scores(save(file, rows, **style), {"a": (0.5, True)})["a"]
+    np.testing.assert_array_equal(attempts.scores[attempts.real], np.concatenate(probes))
+    assert attempts.probes.ravel().tolist() == list(map(len, probes))
+
+
+@SEEDED
+@given(st.text('0123456789.,;\t \n"-eEaMSnscor', max_size=60))
+def test_any_text_is_read_or_refused_in_words(file, text):
+    file.write_text(text)
+    for read in (read_scores, read_thresholds, lambda path: read_morph_scores(path, {"a": (0.5, True)})):
+        try:
+            assert read(file) is not None
+        except MorphkitError as error:
+            assert "a.txt" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("0.1\n0.2x\n0.3\n", "line 2: '0.2x' is not a score"),
+        ("0.1abc\n0.2\n0.3\n", "line 1: '0.1abc' is not a score"),
+        ("1,250\n987\n2,100\n", "thousands separator"),
+        ("1,17\n2,40\n3,8\n4,99\n5,23\n", "row numbers"),
+        ("0.1 0.2\n0.3 0.4\n", "several numbers"),
+        ("label,score\nmated,0,5\n", "3 cells under 2 columns"),
+        ("label,score\nperhaps,0.5\n", "line 2: the label 'perhaps'"),
+        ("reference,probe,score\na,b,0.5\na,b,0.5\n", "line 3: a duplicate of line 2"),
+        ("system,score\na,0.5\nb,0.5\n", "a second system"),
+        ("\n\n", "no scores"),
+    ],
+)
+def test_doubtful_lists_are_refused(file, text, cause):
+    file.write_text(text)
+    with pytest.raises(MorphkitError, match=cause):
+        read_scores(file)
+
+
+GOOD = "M1\tS1\t0.1\nM1\tS2\t0.2\n"
+
+
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [
+        (GOOD + "M1\tS2\t0.2\n", "line 3: a duplicate row for morph 'M1'"),
+        (GOOD + "M2\tS1\t0.2\n", "only one subject: M2"),
+        (GOOD.replace("M1", "M2"), "b and a list different morphs"),
+        (GOOD.replace("0.2", "0.2\t0.3"), "different numbers of probes"),
+        (GOOD.replace("0.1", "0.1\toops"), "line 1: 'oops' is not a score"),
+        (None, "no scores for b"),
+    ],
+)
+def test_inconsistent_morph_scores_are_refused(tmp_path, second, cause):
+    (tmp_path / "a.txt").write_text(GOOD)
+    if second:
+        (tmp_path / "B.TXT").write_text(second)
+    with pytest.raises(MorphkitError, match=cause):
+        read_morph_scores(tmp_path, {"a": (0.5, True), "b": (0.5, False)})
+
+
+@pytest.mark.parametrize(
+    "text", ['{"a": 0.5}', '{"a": [0.5, "false"]}', '{"a": [true, true]}', "[]", '{"a": [NaN, true]}']
+)
+def test_polarity_is_never_guessed(file, text):
+    file.write_text(text)
+    with pytest.raises(MorphkitError, match="is_similarity"):
+        read_thresholds(file)
+
+
+def test_mated_scores_on_the_wrong_side(tmp_path):
+    low, high = (
+        save(tmp_path / f"{name}.txt", [[start + at / 100] for at in range(20)])
+        for name, start in [("low", 0.1), ("high", 0.6)]
+    )
+    assert "add --distance" in refusal("metrics", "verification", "--mated", low, "--non-mated", high)
+    assert "--low-is-morph" in refusal("metrics", "detection", "--bona-fide", high, "--morph", low)
+    command = ["metrics", "verification", "--mated", low, "--non-mated", high, "--distance", "--json"]
+    done = run(sys.executable, "-X", "importtime", "-m", "morphkit", *command)
+    assert json.loads(done.stdout)["eer"] == 0 and "torch" not in done.stderr
+
+
+def test_detection_gives_the_worst_method_and_intervals(tmp_path):
+    rows = [["bona fide", "", f"s{at}", "", at / 100] for at in range(40)]
+    for method, start in (("easy", 0.5), ("hard", 0.2)):
+        rows += [["morph", method, f"s{at}", f"s{(at + 1) % 40}", start + at / 100] for at in range(40)]
+    scores = read_scores(save(tmp_path / "a.csv", [["label", "method", "subject", "partner", "score"], *rows]), MORPH)
+    found = detection_summary(scores, scores, higher_is_morph=None)
+    assert (found["methods"]["easy"]["d_eer"], found["worst_method"]["d_eer"]) == (0, 25)
+    assert found["intervals"]["d_eer"][0] < found["d_eer"] < 25
+
+
+def test_formulas_stay_text_in_spreadsheets(tmp_path):
+    names = ["=1+1", "+x", "-x", "@x", "'=quoted", "'plain", "<b>x"]
+    write_table(tmp_path / "a.csv", ["name", "value"], [(name, -1.5) for name in names])
+    assert not any(line[0] in "=+-@" for line in (tmp_path / "a.csv").read_text().splitlines())
+    assert read_own_table(tmp_path / "a.csv") == [{"name": name, "value": "-1.5"} for name in names]
