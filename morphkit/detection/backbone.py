@@ -1,0 +1,55 @@
+"""The deep detector: the early stages of a pretrained timm network, frozen."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from morphkit.assets import HubFile, Requirement
+from morphkit.detection.framing import crop
+from morphkit.settings import Settings
+
+_PINNED = {"resnet18.a1_in1k": "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"}
+
+
+class Backbone(Settings):
+    model: str = Field("resnet18.a1_in1k", pattern=r"^\w[\w.-]*$")
+    stages: int = Field(3, ge=1, le=24)
+    weights: Path | None = None
+    sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
+
+    @model_validator(mode="after")
+    def _pinned(self) -> Self:
+        if not (self.weights or self.sha256 or self.model in _PINNED):
+            raise ValueError(f"{self.model} needs `weights`, or the `sha256` of its model.safetensors on Hugging Face")
+        return self
+
+    @property
+    def _download(self) -> HubFile:
+        return HubFile(f"timm/{self.model}", self.sha256 or _PINNED.get(self.model, ""))
+
+    def weight_files(self) -> list[Path]:
+        return [self.weights or self._download.fetch()]
+
+    def requirements(self) -> list[Requirement]:
+        present = self.weights.is_file() if self.weights else self._download.cached() is not None
+        terms = "Apache-2.0" if self.model in _PINNED else "see its model card"
+        return [Requirement(f"timm's {self.model}", present, self._download.url, terms, not self.weights)]
+
+    @cached_property
+    def network(self) -> Any:
+        from morphkit.networks.backbone import load_backbone
+        from morphkit.networks.batches import ready
+
+        return ready(load_backbone(self.model, self.weight_files()[0], self.stages))
+
+    def features(self, portraits: NDArray[np.uint8]) -> NDArray[np.float32]:
+        from morphkit.networks.batches import run_batched
+
+        size = (self.network.side, self.network.side)
+        heads = [cv2.resize(head, size, interpolation=cv2.INTER_AREA) for head in crop(portraits, "head")]
+        return run_batched(self.network, np.stack(heads), cpu_batch=2)

@@ -1,0 +1,22 @@
+"""The differential detector, after Scherhag, Rathgeb, Merkle and Busch (2020): a difference of embeddings."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphkit.settings import Settings
+
+
+class Differential(Settings):
+    differential: ClassVar[bool] = True
+
+    recognizer: str  # an entry of the study's `recognizers`
+
+    def compare(self, documents: NDArray[Any], lives: NDArray[Any], metric: str) -> NDArray[np.float64]:
+        """Features of N pairs of templates. The squares let a linear classifier weigh the distance itself."""
+        pair = np.array([documents, lives], np.float64)
+        if metric == "cosine":
+            pair /= np.maximum(np.linalg.norm(pair, axis=2, keepdims=True), 1e-300)
+        difference = pair[0] - pair[1]
+        return np.hstack([difference, difference**2])

@@ -1,0 +1,36 @@
+"""The one path by which every image, bona fide or morph, reaches a detector."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphkit.errors import MorphkitError
+from morphkit.faces.detect import Points, find_face, find_landmarks
+from morphkit.faces.portrait import frame_portrait
+from morphkit.images import Image
+
+SIDE_PX = 480
+# Top, left and side, in pixels of such a portrait.
+REGIONS = {"portrait": (0, 0, SIDE_PX), "head": (32, 48, 384), "face": (128, 112, 256)}
+
+
+def side_of(detector: object) -> int:
+    return int(getattr(detector, "side", SIDE_PX))
+
+
+def locate(image: Image) -> Points:
+    """Landmarks from the image's own pixels: those that made a morph would give it away."""
+    return find_landmarks(image, find_face(image, alone=False))
+
+
+def reframe(image: Image, landmarks: Points, side: int = SIDE_PX) -> Image:
+    return frame_portrait(image, landmarks, side).image
+
+
+def crop(portraits: NDArray[Any], region: str) -> NDArray[np.uint8]:
+    portraits = np.asarray(portraits)
+    if portraits.dtype != np.uint8 or portraits.shape[1:] != (SIDE_PX, SIDE_PX, 3):
+        raise MorphkitError(f"need N x {SIDE_PX} x {SIDE_PX} x 3 uint8 images, not {portraits.shape} {portraits.dtype}")
+    top, left, side = REGIONS[region]
+    return portraits[:, top : top + side, left : left + side]

@@ -1,0 +1,34 @@
+"""The whole gate: a morph must get past the detector and match both of its contributors."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphkit.metrics.bootstrap import Draws, Figure, percent, weights_of
+from morphkit.metrics.vulnerability import Attempts
+
+_CELLS_AT_ONCE = 8_000_000
+
+
+def gate_weights(
+    attempts: Attempts, match_above: Figure, detector: NDArray[Any], alarm_above: Figure, draws: Draws
+) -> NDArray[np.float64]:
+    """2 x draws: the weight of the morphs that pass, and of all. NaN in a draw without both thresholds.
+
+    `detector` holds a score for each of `attempts.scores`. A morph passes if each contributor has a probe that
+    matches and raises no alarm. An image that either system failed on does not pass.
+    """
+    totals = np.zeros((2, draws.shape[1]))
+    step = max(_CELLS_AT_ONCE // (attempts.scores[0].size * draws.shape[1]), 1)
+    for start in range(0, len(attempts), step):
+        part = slice(start, start + step)
+        through = (attempts.scores[part, ..., None] > match_above) & (detector[part, ..., None] <= alarm_above)
+        weights = weights_of(attempts.owners[part], draws)
+        totals += [(weights * through.max(2).min(1)).sum(0), weights.sum(0)]
+    return np.where(np.isnan(match_above) | np.isnan(alarm_above), np.nan, totals)
+
+
+def gate_rate(weights: list[NDArray[np.float64]]) -> Figure:
+    """The share that passes, over the morphs of several `gate_weights`."""
+    return percent(*np.sum(weights, axis=0))

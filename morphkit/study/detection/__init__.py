@@ -1,0 +1,1 @@
+"""Training and testing morph detectors on a study's images."""

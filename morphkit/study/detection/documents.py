@@ -1,0 +1,75 @@
+"""The images of both classes. Only references are bona fides: morphs are made of them, and probes may smile."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from morphkit.cache import digest
+from morphkit.files import safe_name
+from morphkit.images import read_image, write_image
+from morphkit.morph2d.landmark import morph_images
+from morphkit.parallel import parallel_map
+from morphkit.printscan import Medium
+from morphkit.study.catalog import Entry, read_set, references
+from morphkit.study.detection.trials import WARPED, Documents, morph_methods, tested_media
+from morphkit.study.evaluation.protocol import Protocol
+from morphkit.study.layout import BONA_FIDE, DIGITAL, medium_folder
+from morphkit.study.params import Params
+from morphkit.study.progress import track
+
+
+def plan_warps(morphs: Sequence[Entry], subjects: Sequence[str], each: int, seed: int) -> list[Entry]:
+    """For each subject, warps towards a few of those whom it is morphed with."""
+    partners: dict[str, set[str]] = {}
+    for morph in morphs:
+        partners.setdefault(morph.subject, set()).add(morph.partner)
+        partners.setdefault(morph.partner, set()).add(morph.subject)
+    return [
+        Entry(f"{a} towards {b}", a, "reference", f"{safe_name(a)}+{safe_name(b)}.png", partner=b)
+        for a in subjects
+        for b in sorted(partners.get(a, ()), key=lambda b: digest(seed, a, b))[:each]
+    ]
+
+
+def _warp(media: dict[str, Medium], seed: int, out: Path, job: tuple[str, Path, Path]) -> None:
+    """The morph's own code and the morph's own encoding, with nothing of the partner's pixels."""
+    file, photo, partner = job
+    image = read_image(photo)
+    warped = morph_images(image, image, *(np.load(each.with_suffix(".npy")) for each in (photo, partner)), texture=0)
+    write_image(out / DIGITAL / file, warped, {})
+    for name, medium in media.items():
+        rng = np.random.default_rng(int(digest(seed, name, WARPED, file), 16))
+        write_image(out / name / file, medium.apply(warped, rng), {})
+
+
+def _make_warps(params: Params, dataset: str, protocol: Protocol, out: Path) -> Documents:
+    """Paper cannot be simulated after the fact, so a printed medium gets none."""
+    settings, folder = params.detection, medium_folder(dataset).absolute()
+    built = {name: params.build("media", name) for name in tested_media(protocol, settings) if name != DIGITAL}
+    media = {name: medium for name, medium in built.items() if hasattr(medium, "apply")}
+    morphs = [morph for method in morph_methods(protocol, settings) for morph in protocol.morphs[method]]
+    warps = plan_warps(morphs, list(references(protocol.references)), settings.warps, params.seed)
+    photos = references(read_set(dataset))
+    jobs = [(warp.file, folder / photos[warp.subject].file, folder / photos[warp.partner].file) for warp in warps]
+    for _ in track(parallel_map(partial(_warp, media, params.seed, out), jobs, chunk=8), "Warps", len(jobs)):
+        pass
+    return {(medium, WARPED): [(warp, out / medium / warp.file) for warp in warps] for medium in (DIGITAL, *media)}
+
+
+def with_files(dataset: str, medium: str, entries: Sequence[Entry]) -> list[tuple[Entry, Path]]:
+    folder = medium_folder(dataset, medium).absolute()
+    return [(entry, folder / entry.file) for entry in entries]
+
+
+def gather_documents(params: Params, dataset: str, protocol: Protocol, scratch: Path) -> Documents:
+    """Warped bona fides are written under `scratch`, unless one of the study's methods makes them."""
+    settings, documents = params.detection, {}
+    for medium in tested_media(protocol, settings):
+        documents[medium, BONA_FIDE] = with_files(dataset, medium, protocol.references)
+        if settings.warps_from and settings.warps_from in protocol.methods_in((medium, DIGITAL)):
+            documents[medium, WARPED] = with_files(dataset, medium, protocol.morphs[settings.warps_from])
+        for method in morph_methods(protocol, settings, medium):
+            documents[medium, method] = with_files(dataset, medium, protocol.morphs[method])
+    return documents if settings.warps_from else {**documents, **_make_warps(params, dataset, protocol, scratch)}

@@ -1,0 +1,115 @@
+"""Image files to a detector's features or scores, through the cache."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphkit.cache import Cache, digest
+from morphkit.detection import run_detector
+from morphkit.detection.framing import locate, reframe, side_of
+from morphkit.errors import MorphkitError, SampleError
+from morphkit.files import sha256
+from morphkit.fingerprint import code_digest
+from morphkit.images import Image, decode_image
+from morphkit.parallel import batched, parallel_map
+from morphkit.study.embedding import device_of, embed_files
+from morphkit.study.params import Params
+from morphkit.study.progress import track
+from morphkit.study.stamps import stamp, weight_digests
+
+Files = tuple[Path, ...]
+"""A document; with a live photo, for a differential detector."""
+
+Output = NDArray[Any] | str
+"""Numbers, or the reason why there are none."""
+
+_BATCH_PIXELS = 128 * 480**2
+
+
+class Described(NamedTuple):
+    features: Callable[[NDArray[np.int64]], NDArray[Any]]  # of the given trials
+    failures: list[str]  # for each trial; empty if it has features
+    device: str
+
+
+def _portraits(landmarks: Cache, side: int, files: Files) -> list[Image] | str:
+    found = []
+    try:
+        for file in files:
+            image = decode_image(data := file.read_bytes())
+            found.append(reframe(image, landmarks.fetch(digest(data), partial(locate, image)), side))
+    except SampleError as error:
+        return str(error)
+    return found
+
+
+def _run(detector: Any, batch: list[list[Image] | str]) -> list[Output]:
+    framed = [each for each in batch if not isinstance(each, str)]
+    rows = iter(run_detector(detector, *map(np.stack, zip(*framed, strict=True))) if framed else ())
+    return [each if isinstance(each, str) else next(rows) for each in batch]
+
+
+def _run_alone(detector: Any, frame: Callable[[Files], list[Image] | str], files: Files) -> Output:
+    return _run(detector, [frame(files)])[0]
+
+
+def _compute(detector: Any, trials: Sequence[Files]) -> Iterator[Output]:
+    side = side_of(detector)
+    frame = partial(_portraits, Cache.named("landmarks", code_digest("morphkit.detection.framing")), side)
+    if getattr(detector, "in_workers", False):
+        yield from parallel_map(partial(_run_alone, detector, frame), trials)
+        return
+    # In turns: workers and a network's threads would fight over the cores.
+    for batch in batched(trials, max(_BATCH_PIXELS // side**2, 1)):
+        yield from _run(detector, list(parallel_map(frame, batch, chunk=4)))
+
+
+def _table(outputs: Sequence[Output]) -> tuple[NDArray[Any], list[str]]:
+    """A row for each output, NaN for a failure; and the reasons."""
+    failures = [each if isinstance(each, str) else "" if np.isfinite(each).all() else "not finite" for each in outputs]
+    if all(failures):
+        raise MorphkitError(f"no image at all could be processed ({failures[0]})")
+    blank = np.full_like(outputs[failures.index("")], np.nan)
+    return np.stack([blank if failure else each for each, failure in zip(outputs, failures, strict=True)]), failures
+
+
+def _from_pixels(params: Params, name: str, trials: Sequence[Files]) -> Described:
+    detector = params.build("detectors", name)
+    recipe = stamp(params, "detectors", name), weight_digests(params, "detectors", name), device_of(detector)
+    cache = Cache.named("detection", recipe, code_digest(__name__))
+    digests = {file: sha256(file) for file in {file for files in trials for file in files}}
+    keys = [digest(*(digests[file] for file in files)) for files in trials]
+    outputs: list[Any] = [cache.get(key) for key in keys]
+    missing = [at for at, output in enumerate(outputs) if output is None]
+    computed = track(_compute(detector, [trials[at] for at in missing]), name, len(missing))
+    for at, output in zip(missing, computed, strict=True):
+        outputs[at] = output
+        if not isinstance(output, str):
+            cache.put(keys[at], output)
+    table, failures = _table(outputs)
+    return Described(table.__getitem__, failures, device_of(detector))
+
+
+def _from_templates(params: Params, detector: Any, trials: Sequence[Files]) -> Described:
+    """With the templates stage's recipe, so that only the warped bona fides are new."""
+    entry = "recognizers", detector.recognizer
+    recognizer = params.build(*entry)
+    rows = {file: row for row, file in enumerate(dict.fromkeys(file for files in trials for file in files))}
+    recipe = stamp(params, *entry), weight_digests(params, *entry)
+    templates, reasons = _table(list(embed_files(recognizer, list(rows), recipe)))
+    pairs = np.array([[rows[file] for file in files] for files in trials])
+    failures = [reasons[a] or (reasons[b] and f"live photo: {reasons[b]}") for a, b in pairs.tolist()]
+    return Described(
+        lambda at: detector.compare(*templates[pairs[at].T], recognizer.metric), failures, device_of(recognizer)
+    )
+
+
+def describe(params: Params, name: str, trials: Sequence[Files]) -> Described:
+    detector = params.build("detectors", name)
+    if hasattr(detector, "compare"):
+        return _from_templates(params, detector, trials)
+    return _from_pixels(params, name, trials)

@@ -1,0 +1,74 @@
+"""Train one detector in folds, score every image with a fold that has not seen its subjects, then train on all."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from morphkit.detection.folds import Folds
+from morphkit.detection.trained import Trained, save_trained
+from morphkit.detection.training import OneClassError, held_out_scores, train
+from morphkit.errors import MorphkitError
+from morphkit.files import staged_folder
+from morphkit.study.detection.experiment import Experiment
+from morphkit.study.detection.scores import model_name, models_folder, scores_folder, write_scores
+from morphkit.study.detection.trials import PRETRAINED, Training, plan_trainings
+from morphkit.study.layout import DIGITAL
+from morphkit.study.params import load_params
+from morphkit.study.progress import say, track
+from morphkit.tables import write_table
+
+
+def _train(experiment: Experiment, folds: Folds, models: Path) -> tuple[dict[str, Any], dict[str, str]]:
+    """Each training's scores; and why others were not possible, such as on a medium that is half scanned."""
+    scores, skipped = {}, {}
+    trainings = plan_trainings(experiment.protocol, experiment.params.detection)
+    import_module("sklearn.linear_model")  # the limit reaches only the libraries that are loaded
+    with threadpool_limits(1):  # sums, and so the scores' last digits, would follow the number of cores
+        for training in track(trainings, "Training", len(trainings)):
+            chosen = experiment.chosen(training)
+            try:
+                scores[str(training)] = held_out_scores(experiment.examples, chosen, folds)
+            except OneClassError as error:
+                if training == Training((DIGITAL,)):
+                    raise OneClassError(f"{error}; add subjects or pairs, or raise detection.groups") from None
+                skipped[str(training)] = str(error)
+                say(f"Not trained on {training}: {error}")
+            else:
+                trained = Trained(experiment.card(training), train(experiment.examples, chosen))
+                save_trained(models / model_name(training), trained)
+    return scores, skipped
+
+
+def _run(experiment: Experiment, out: Path, models: Path) -> None:
+    examples, folds = experiment.examples, experiment.folds
+    notes: dict[str, list[Any]] = {"failure": experiment.failures}
+    about = {
+        "kind": experiment.detector.kind,
+        "weights": (experiment.recognizer or experiment.detector).weights,
+        "device": experiment.device,
+        "precision": "float32",
+        "differential": experiment.differential,
+        "settings": experiment.params.detection.model_dump(),
+    }
+    if folds is None:
+        scores = {PRETRAINED: examples.features(np.arange(len(experiment.trials)))[:, 0]}
+    else:
+        scores, about["skipped"] = _train(experiment, folds, models)
+        about["folds"] = experiment.morph_counts(folds)
+        notes["fold"] = (folds.testing(examples.owners) + 1).tolist()
+        write_table(out / "folds.csv", ["fold", "subject", "side"], experiment.sides(folds))
+    write_scores(out, experiment.trials, notes, scores, about)
+
+
+def run(dataset: str, name: str) -> None:
+    params = load_params()
+    try:
+        experiment = Experiment(params, dataset, name)
+        with staged_folder(scores_folder(dataset, name)) as out, staged_folder(models_folder(dataset, name)) as models:
+            _run(experiment, out, models)
+    except MorphkitError as error:
+        raise MorphkitError(f"{dataset}: detector {name}: {error}") from None
+    say(f"{name}: {experiment.examples.usable.sum():,} of {len(experiment.trials):,} scores")

@@ -1,0 +1,18 @@
+vars: [../../params.yaml]
+stages:
+  detection:
+    matrix:
+      dataset: ${datasets}
+      detector: ${detectors}
+    wdir: ../..
+    cmd: morphkit stage detection ${item.dataset} ${item.detector}
+    params: ["detectors.${item.detector}", detection, media, seed]
+    deps:
+      - data/stamps/stages/detection
+      - data/stamps/detectors/${item.detector}
+      - data/stamps/names/methods
+      - data/stamps/names/media
+      - data/images/${item.dataset}
+    outs:
+      - data/measurements/${item.dataset}/detection/${item.detector}: {remote: "${remote}"}
+      - data/detectors/${item.dataset}/${item.detector}: {remote: "${remote}"}
