@@ -10,6 +10,9 @@ from pathlib import Path
 
 import psutil
 
+from morphkit import init_study
+from tests.support import Study
+
 
 @dataclass
 class Timing:
@@ -74,3 +77,12 @@ def timed_command(*command, cwd=None, env=None):
 def shared_folder():
     """Reference data beside the checkout."""
     return Path(os.environ.get("MORPHKIT_SHARED") or Path(__file__).resolve().parents[2] / "shared")
+
+
+def new_study(folder, preset="starter", *, only_2d=False, **sections):
+    """A study whose sections are replaced by those given. `only_2d` leaves out 3D, detectors and FID."""
+    study = Study(init_study(folder, preset))
+    if only_2d:
+        study.keep_2d()
+    study.set(**sections)
+    return study.folder

@@ -15,7 +15,7 @@ from PIL import Image as Pillow
 
 from morphkit.errors import MorphkitError, SampleError
 from morphkit.files import staged_file, write_bytes
-from morphkit.png import encode_png
+from morphkit.png import decode_own_png, encode_png
 
 Image = NDArray[np.uint8]
 """H x W x 3, sRGB."""
@@ -86,6 +86,10 @@ def _apply_profile(photo: Pillow.Image, profile: bytes) -> Pillow.Image:
 def decode_image(source: Path | bytes) -> Image:
     """As `read_image`, for callers that keep the name and the reason of a failure apart."""
     with _opened(source) as photo:
+        if photo.format == "PNG" and "srgb" in photo.info:
+            image = decode_own_png(source if isinstance(source, bytes) else source.read_bytes(), *photo.size)
+            if image is not None:
+                return image
         return to_srgb(photo)
 
 

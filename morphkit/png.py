@@ -1,7 +1,9 @@
-"""A PNG encoder for the thousands of images of a study: ISA-L deflates them several times as fast as zlib."""
+"""PNG for the thousands of images of a study: with ISA-L and one filter, three times as fast as libpng."""
 
 import struct
+import zlib
 from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +12,22 @@ _UP_FILTER = 2
 _PIXELS_PER_METRE = 11811  # 300 ppi
 
 
+def _chunk(kind: bytes, body: bytes) -> bytes:
+    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(body, zlib.crc32(kind)))
+
+
+def _header(width: int, height: int) -> bytes:
+    return (
+        b"\x89PNG\r\n\x1a\n"
+        + _chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))
+        + _chunk(b"sRGB", b"\0")
+        + _chunk(b"pHYs", struct.pack(">IIB", _PIXELS_PER_METRE, _PIXELS_PER_METRE, 1))
+    )
+
+
 def encode_png(image: NDArray[np.uint8], texts: Mapping[str, str]) -> bytes:
     """An H x W x 3 sRGB image with text entries. The same input gives the same bytes."""
     from isal import isal_zlib
-
-    def chunk(kind: bytes, body: bytes) -> bytes:
-        checksum = isal_zlib.crc32(body, isal_zlib.crc32(kind))
-        return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", checksum)
 
     height, width = image.shape[:2]
     rows = image.reshape(height, 3 * width)
@@ -24,12 +35,29 @@ def encode_png(image: NDArray[np.uint8], texts: Mapping[str, str]) -> bytes:
     filtered[:, 0] = _UP_FILTER
     filtered[0, 1:] = rows[0]
     np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
-    chunks = [
-        chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)),
-        chunk(b"sRGB", b"\0"),
-        chunk(b"pHYs", struct.pack(">IIB", _PIXELS_PER_METRE, _PIXELS_PER_METRE, 1)),
-        *(chunk(b"iTXt", key.encode() + b"\0" * 5 + text.encode()) for key, text in texts.items()),
-        chunk(b"IDAT", isal_zlib.compress(filtered.data, 1)),
-        chunk(b"IEND", b""),
-    ]
-    return b"\x89PNG\r\n\x1a\n" + b"".join(chunks)
+    notes = [_chunk(b"iTXt", key.encode() + b"\0" * 5 + text.encode()) for key, text in texts.items()]
+    pixels = _chunk(b"IDAT", isal_zlib.compress(filtered.data, 1))
+    return b"".join([_header(width, height), *notes, pixels, _chunk(b"IEND", b"")])
+
+
+def decode_own_png(data: bytes, width: int, height: int) -> NDArray[np.uint8] | None:
+    """The image, if the file is whole and laid out exactly as `encode_png` does it."""
+    from isal import isal_zlib
+
+    at = len(header := _header(width, height))
+    while data[at + 4 : at + 8] == b"iTXt" and not data.startswith(b"XML:", at + 8):  # XMP can turn an image
+        at += 12 + int.from_bytes(data[at : at + 4])
+    end = at + 8 + int.from_bytes(data[at : at + 4])
+    if not (data.startswith(header) and data[at + 4 : at + 8] == b"IDAT" and data[end + 4 :] == _chunk(b"IEND", b"")):
+        return None
+    size, stream = height * (1 + 3 * width), isal_zlib.decompressobj()
+    try:
+        filtered = np.frombuffer(stream.decompress(data[at + 8 : end], size + 1), np.uint8)
+    except isal_zlib.error:
+        return None
+    if not stream.eof or len(filtered) != size or (filtered[:: 1 + 3 * width] != _UP_FILTER).any():
+        return None
+    rows = filtered.reshape(height, -1)[:, 1:].copy()
+    for above, row in pairwise(rows):
+        row += above
+    return rows.reshape(height, width, 3)

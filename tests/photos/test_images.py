@@ -12,6 +12,7 @@ from PIL import Image, ImageCms
 from morphkit import MorphkitError, compare_photos, load_recognizer, read_image
 from morphkit.files import list_files, safe_name
 from morphkit.images import morph_origin, read_origin, write_image
+from morphkit.png import decode_own_png
 
 
 @pytest.fixture(scope="module")
@@ -108,6 +109,18 @@ def test_a_morphs_origin_is_in_its_file(tmp_path, suffix):
     write_image(path := tmp_path / f"a.{suffix}", image, origin)
     assert read_origin(path) == {"software": "morphkit", **origin} and b"FACE MORPH of Zo" in path.read_bytes()
     assert suffix == "jpg" or (cv2.imread(str(path))[..., ::-1] == image).all()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_damaged_png_of_our_own_is_never_misread(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    image = rng.integers(256, size=(*rng.integers(1, 40, 2), 3), dtype=np.uint8)
+    write_image(path := tmp_path / "a.png", image, morph_origin(("a", "b"), "landmark", {}))
+    data = bytearray(path.read_bytes())
+    assert (decode_own_png(bytes(data), *image.shape[1::-1]) == image).all()
+    data[rng.integers(data.index(b"IDAT"), len(data))] ^= 1 << rng.integers(8)
+    found = decode_own_png(bytes(data), *image.shape[1::-1])
+    assert found is None or (found == image).all()
 
 
 def test_clutter_is_not_listed(tmp_path):

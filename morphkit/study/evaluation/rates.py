@@ -13,6 +13,7 @@ from morphkit.metrics.bootstrap import (
     change_interval,
     draw_subjects,
     interval,
+    metric_interval,
 )
 from morphkit.metrics.detection import detection_rates
 from morphkit.metrics.scenario import morph_figures, verification_figures
