@@ -1,14 +1,14 @@
 """One detector on one dataset: its examples, its folds, and each training."""
 
+import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.cache import cache_root
 from morphkit.detection import is_differential, is_pretrained
 from morphkit.detection.folds import Folds
 from morphkit.detection.trained import Card, Part, TrainedOn
@@ -31,6 +31,16 @@ def owners_of(protocol: Protocol, trials: list[Trial]) -> NDArray[np.int64]:
     return protocol.numbers(subjects).reshape(-1, 2)
 
 
+@contextmanager
+def _scratch(dataset: str, name: str) -> Iterator[Path]:
+    """In the study, as it holds faces; at a fixed place, so that a run clears what a killed one left."""
+    folder = Path(".morphkit/warped", dataset, name).absolute()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def _part(params: Params, section: str, name: str) -> Part:
     given = {key: value for key, value in params.entries(section)[name].items() if key != "kind"}
     settings = options_of(params.build(section, name)) or given
@@ -47,9 +57,8 @@ class Experiment:
             raise OneClassError("one class only: it needs morphs and references that every medium has")
         self.folds = None if is_pretrained(detector) else self._folds()
         lives = with_files(dataset, DIGITAL, protocol.probes) if self.differential else []
-        cache_root().mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix="warped-", dir=cache_root()) as scratch:
-            planned = plan_trials(gather_documents(params, dataset, protocol, Path(scratch)), lives)
+        with _scratch(dataset, name) as scratch:
+            planned = plan_trials(gather_documents(params, dataset, protocol, scratch), lives)
             features, self.failures, self.device = describe(params, name, [files for _, files in planned])
         self.trials = [trial for trial, _ in planned]
         self.examples = Examples(

@@ -28,6 +28,7 @@ Output = NDArray[Any] | str
 """Numbers, or the reason why there are none."""
 
 _BATCH_PIXELS = 128 * 480**2
+_FRAMING = "morphkit.detection.framing"
 
 
 class Described(NamedTuple):
@@ -59,7 +60,7 @@ def _run_alone(detector: Any, frame: Callable[[Files], list[Image] | str], files
 
 def _compute(detector: Any, trials: Sequence[Files]) -> Iterator[Output]:
     side = side_of(detector)
-    frame = partial(_portraits, Cache.named("landmarks", code_digest("morphkit.detection.framing")), side)
+    frame = partial(_portraits, Cache.named("landmarks", code_digest(_FRAMING)), side)
     if getattr(detector, "in_workers", False):
         yield from parallel_map(partial(_run_alone, detector, frame), trials)
         return
@@ -80,7 +81,7 @@ def _table(outputs: Sequence[Output]) -> tuple[NDArray[Any], list[str]]:
 def _from_pixels(params: Params, name: str, trials: Sequence[Files]) -> Described:
     detector = params.build("detectors", name)
     recipe = stamp(params, "detectors", name), weight_digests(params, "detectors", name), device_of(detector)
-    cache = Cache.named("detection", recipe, code_digest(__name__))
+    cache = Cache.named("detection", recipe, code_digest(_FRAMING))
     digests = {file: sha256(file) for file in {file for files in trials for file in files}}
     keys = [digest(*(digests[file] for file in files)) for files in trials]
     outputs: list[Any] = [cache.get(key) for key in keys]

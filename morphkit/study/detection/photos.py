@@ -92,6 +92,8 @@ class PhotoDetector:
         card = self.trained.card
         self.kind, self.size = card.detector.kind, card.portrait_size
         self.model = _rebuild(detection.KINDS, card.detector, trust, {} if card.recognizer else options)
+        if is_pretrained(self.model) or hasattr(self.model, "compare") != bool(card.recognizer):
+            raise MorphkitError(f"{path}: its card does not describe a trained {self.kind}")
         if card.recognizer:
             self.recognizer = _rebuild(recognition.KINDS, card.recognizer, trust, options)
 

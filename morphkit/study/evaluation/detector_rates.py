@@ -32,7 +32,8 @@ class DetectorRates:
         self.results: list[Result] = []
         self.notes: dict[str, str] = {}  # why a metric is empty
         self.curves: list[dict[str, Any]] = []
-        self._figures: dict[tuple[Key, str], tuple[Figure, Tally]] = {}
+        self._figures: dict[tuple[Key, str], tuple[Figure, int, int]] = {}  # with its counts of scores and subjects
+        self._tallies: dict[tuple[str, ...], Tally] = {}  # of the latest case: each takes megabytes
         self._methods: dict[str, list[str]] = {}
         self._alarm = np.full(draws.shape[1], THRESHOLD)
         first = protocol.numbers([trial.subject for trial in scores.trials])
@@ -44,11 +45,13 @@ class DetectorRates:
         return Cell(self.dataset, key[2], key[1], DIGITAL, system_name(self.name, key[0]))
 
     def _tally(self, training: str, medium: str, *sets: str) -> Tally:
-        rows = self.scores.rows(medium, *sets)
-        return Tally(self.scores.scores[training][rows], self._owners[rows], self.draws)
+        if (key := (training, medium, *sets)) not in self._tallies:
+            rows = self.scores.rows(medium, *sets)
+            self._tallies[key] = Tally(self.scores.scores[training][rows], self._owners[rows], self.draws)
+        return self._tallies[key]
 
     def _add(self, key: Key, metric: str, figure: Figure, over: Tally) -> None:
-        self._figures[key, metric] = figure, over
+        self._figures[key, metric] = figure, over.count, over.subjects
         self.results.append(self._cell(key).result(metric, rate_interval(figure, over.subjects), over.count))
 
     def _suffix(self, medium: str) -> str:
@@ -71,6 +74,7 @@ class DetectorRates:
 
     def add_errors(self, training: str, medium: str, methods: list[str]) -> None:
         """For each method, for all of them pooled, and for the worst one in each draw."""
+        self._tallies.clear()
         self._methods[medium], pooled = methods, (training, medium, "")
         found = {method: list(self._figures_of(training, medium, [method])) for method in methods}
         found[""] = list(self._figures_of(training, medium, methods)) if len(methods) > 1 else found[methods[0]]
@@ -93,15 +97,15 @@ class DetectorRates:
 
     def add_changes(self) -> None:
         """Paired differences in D-EER: from digital images, and from training without augmentation."""
-        for (key, metric), (figure, over) in self._figures.items():
+        for (key, metric), (figure, count, subjects) in self._figures.items():
             training, medium, method = key
             bases = {"augmentation": (str(Training.parse(training).plain), medium, method)}
             if method or self._methods[medium] == self._methods[DIGITAL]:
                 bases["change"] = (training, DIGITAL, method)
             for name, base in bases.items():
                 if metric == f"d_eer{self._suffix(medium)}" and base != key and (base, metric) in self._figures:
-                    change = change_interval(figure, self._figures[base, metric][0], over.subjects)
-                    self.results.append(self._cell(key).result(f"{metric}_{name}", change, over.count))
+                    change = change_interval(figure, self._figures[base, metric][0], subjects)
+                    self.results.append(self._cell(key).result(f"{metric}_{name}", change, count))
 
     def _attempt_rows(self, medium: str, method: str, attempts: Attempts) -> NDArray[np.int64]:
         """The trial of each morph, contributor and probe. The padding's is the first, where nothing matches."""

@@ -33,13 +33,16 @@ def _finding(view: DetectorView) -> Iterator[str]:
 
     start = "As given" if view.first == PRETRAINED else "Trained on digital images"
     if digital := said(view.first, DIGITAL):
-        yield f"{start}, the detector {view.name} has a D-EER of {digital} on digital images."
+        pooled = ", all methods pooled" if len(view.methods) > 1 else ""
+        yield f"{start}, the detector {view.name} has a D-EER of {digital} on digital images{pooled}."
+    if (warped := view.get(view.first, DIGITAL, "bpcer_warped")) and warped.value is not None:
+        yield f"At a score of {THRESHOLD} it calls {in_words(warped)} of the warped bona fides morphs."
     for medium in view.media[1:]:
         if change := said(view.first, medium, "_change"):
             unwarped = ", without warped bona fides," if medium in view.about["unwarped"] else ""
-            yield f"The medium '{medium}'{unwarped} changes that by {change}."
+            yield f"The medium '{medium}'{unwarped} changes its D-EER by {change}."
         if view.default != view.first and (won := said(view.default, medium, "_augmentation")):
-            yield f"Augmentation changes the D-EER in '{medium}' by {won}, to {said(view.default, medium)}."
+            yield f"Augmentation changes it in '{medium}' by {won}, to {said(view.default, medium)}."
 
 
 def _intro(views: list[DetectorView]) -> Iterator[str]:
@@ -65,6 +68,8 @@ def _intro(views: list[DetectorView]) -> Iterator[str]:
             f"There are no warped bona fides in {listed(unwarped)}. Its figures are marked, are likely too good, and "
             "are compared with digital ones without warps. To print some, see the setting detection.warps_from."
         )
+    if any(view.first == PRETRAINED for view in views):
+        yield "A pretrained detector is tested as given. If its maker trained it on these subjects, it looks too good."
     for view in views:
         for training, reason in view.about.get("skipped", {}).items():
             yield f"{view.name} could not be trained on {trained_on(training)}: {reason}."

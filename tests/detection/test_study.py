@@ -1,0 +1,267 @@
+import json
+import os
+import shutil
+from contextlib import chdir
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from morphkit import MorphkitError, PhotoDetector, init_study
+from morphkit.detection.trained import load_trained
+from morphkit.detection.training import held_out_scores
+from morphkit.images import read_image, write_image
+from morphkit.study.catalog import PENDING, read_index, write_index
+from morphkit.study.checks import check_params
+from morphkit.study.detection.documents import gather_documents
+from morphkit.study.detection.experiment import Experiment
+from morphkit.study.detection.trials import WARPED, Training
+from morphkit.study.evaluation.protocol import Protocol
+from morphkit.study.params import load_params
+from morphkit.study.stages import check, detection, report, results, templates
+from morphkit.study.store import read_sets
+from morphkit.tables import read_own_table
+from tests.detection.plain import plain_eer
+from tests.detection.test_backbone import random_weights
+from tests.support import Study, orl_photo, refusal
+
+slow = pytest.mark.slow
+TRAINED = {
+    "texture": {},
+    "timm": {"stages": 1, "weights": "inputs/w.safetensors"},
+    "differential": {"recognizer": "dlib"},
+}
+OWN = """
+class Blind:
+    uses_torch, side = False, 100
+    def score(self, portraits):
+        return [0.0] * len(portraits)
+class Pair:
+    uses_torch, side, differential = False, 100, True
+    def score(self, portraits, lives):
+        return abs(portraits / 255 - lives / 255).mean((1, 2, 3))
+"""
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    study = Study.small(
+        tmp_path_factory.mktemp("detection") / "study",
+        datasets={"orl": {"subjects": 16, "photos": 3}},
+        methods={"landmark": {}, "spliced": {"kind": "landmark", "splice": "a"}, "unmorphed": {}},
+        recognizers={"dlib": {}},
+        detectors={**TRAINED, "blind": {"kind": "own_detectors:Blind"}},
+        detection={"groups": 4, "warps": 8},
+    )
+    (study.folder / "inputs/own_detectors.py").write_text(OWN)
+    random_weights("resnet18", study.folder / "inputs/w.safetensors")
+    study.repro()
+    return study
+
+
+@pytest.fixture
+def copy(study, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(study.folder, tmp_path / "copy", symlinks=True))
+    monkeypatch.syspath_prepend(study.folder / "inputs")
+    return Study(Path.cwd())
+
+
+def table(study, detector, name="scores"):
+    return read_own_table(study.folder / f"data/measurements/orl/detection/{detector}/{name}.csv")
+
+
+@pytest.mark.parametrize(
+    ("sections", "cause"),
+    [
+        ({"methods": {"unmorphed": {}}}, "one class only"),
+        ({"detectors": {"differential": {"recognizer": "dlb"}}}, "did you mean 'dlib'"),
+        ({"detectors": {"timm": {"model": "resnet50.a1_in1k"}}}, "needs `weights`, or the `sha256`"),
+        ({"detectors": {"own": {"kind": "collections:Counter"}}}, "has no `score`"),
+        ({"detection": {"augment": ["inkjet"]}}, "not one of the study's simulated media"),
+        ({"detection": {"warps_from": "landmark"}}, "warps without blending"),
+        ({"detection": {"group": 3}}, "did you mean 'groups'"),
+    ],
+)
+def test_mistakes_are_named_before_any_work(sections, cause, tmp_path):
+    Study(init_study(tmp_path)).set(**sections)
+    with chdir(tmp_path), pytest.raises(MorphkitError, match=cause):
+        check_params(load_params())
+
+
+def test_a_small_study_needs_fewer_groups(study_copy):
+    study_copy.set(detectors={"texture": {}}, detection={})
+    message = refusal("stage", "detection", "orl", "texture", cwd=study_copy.folder)
+    assert "too few subjects for the folds: 5 groups need at least 10 subjects, and there are 8" in message
+    study_copy.set(detection={"groups": 3})
+    assert study_copy.repro("results") == ["check", "detection@orl-texture", "results"]
+    assert study_copy.results().one(system="texture@digital", metric="d_eer", enrolled="digital").n == 28
+
+
+@slow
+@pytest.mark.parametrize("detector", TRAINED)
+def test_the_folds_are_disjoint_and_every_morph_is_tested(study, detector):
+    trained = {(row["fold"], row["subject"]) for row in table(study, detector, "folds") if row["side"] == "train"}
+    rows = table(study, detector)
+    assert len(trained) == 6 * 8
+    assert not trained & {(row["fold"], row[who]) for row in rows for who in ("subject", "partner")}
+    assert (
+        len({row["name"] for row in rows if row["set"] == "landmark" and 0 <= float(row["score@digital"]) <= 1}) == 120
+    )
+    assert {row["set"] for row in rows} == {"bona_fide", WARPED, "landmark", "spliced"}
+    assert {row["name"] for row in rows if row["set"] == "bona_fide"} == {f"s{n}_1" for n in range(1, 17)}
+
+
+@slow
+@pytest.mark.parametrize("detector", TRAINED)
+def test_shuffled_labels_give_chance(study, detector):
+    with chdir(study.folder):
+        experiment = Experiment(load_params(), "orl", detector)
+    examples, images = experiment.examples, {}
+    image = [images.setdefault(trial._replace(live=""), len(images)) for trial in experiment.trials]
+
+    def d_eer(is_morph):
+        chosen = experiment.chosen(Training(("digital", "simulated")))
+        scores = held_out_scores(replace(examples, is_morph=is_morph), chosen, experiment.folds)
+        return plain_eer(scores[examples.usable & ~is_morph], scores[examples.usable & is_morph])
+
+    for seed in range(3):
+        assert 40 < d_eer(np.random.default_rng(seed).permutation([each.is_morph for each in images])[image]) < 60
+    assert d_eer(examples.is_morph) < 40 or detector == "timm"  # whose weights are random here
+
+
+@slow
+def test_results_follow_from_the_scores(study):
+    found, rows = study.results(), table(study, "texture")
+    assert len({row[:6] for row in found}) == len(found)
+    eer = {}
+    for training in ("digital", "simulated", "digital+simulated", "digital:spliced", "digital+simulated:landmark"):
+        for medium in ("digital", "simulated"):
+            own = found.where(system=f"texture@{training}", enrolled=medium)
+            scores = {
+                name: np.array(
+                    [float(r[f"score@{training}"]) for r in rows if (r["medium"], r["set"]) == (medium, name)]
+                )
+                for name in ("bona_fide", WARPED, "landmark", "spliced")
+            }
+            plain, warped, landmark, spliced = (each[~np.isnan(each)] for each in scores.values())
+            good, bad = np.r_[plain, warped], np.r_[landmark, spliced]
+            eer[training, medium] = plain_eer(good, bad)
+            expected = {
+                "d_eer": eer[training, medium],
+                "d_eer_worst": max(plain_eer(good, landmark), plain_eer(good, spliced)),
+                "d_eer_unwarped": plain_eer(plain, bad),
+                "bpcer_warped": 100 * np.mean(warped > 0.5),
+                "apcer": 100 * np.mean(bad <= 0.5),
+                "apcer_at_bpcer_5": 100 * np.mean(bad <= np.sort(good)[::-1][len(good) // 20]),
+            }
+            assert {name: own.one(method="", metric=name).value for name in expected} == pytest.approx(expected)
+    cost = found.one(system="texture@digital", method="", metric="d_eer_change").value
+    assert cost == pytest.approx(eer["digital", "simulated"] - eer["digital", "digital"])
+    won = found.one(system="texture@digital+simulated", enrolled="simulated", method="", metric="d_eer_augmentation")
+    assert won.value == pytest.approx(eer["digital+simulated", "simulated"] - eer["digital", "simulated"])
+    headlines = json.loads((study.folder / "reports/metrics.json").read_text())["orl"]
+    assert set(headlines["texture@digital+simulated"]) == {"d_eer_simulated_digital", "gate_dlib"}
+    assert "The whole gate" in (study.folder / "reports/index.html").read_text()
+    assert study.repro() == []
+
+
+@slow
+def test_the_gate_follows_from_both_systems_scores(study):
+    found = study.results().where(method="landmark", enrolled="simulated", probe="digital")
+    alone = found.one(system="dlib", metric="minmax_mmpmr").value
+    assert found.one(system="blind@pretrained", metric="gate_dlib").value == pytest.approx(alone)
+    assert found.one(system="blind@pretrained", metric="d_eer").value == 50
+    folder = study.folder / "data/results/orl/scores/simulated-digital"
+    match = json.loads((folder / "thresholds.json").read_text())["dlib"][0]
+    rows = [row for row in table(study, "differential") if row["medium"] == "simulated" and not row["failure"]]
+    good = sorted((float(row["score@digital"]) for row in rows if row["set"].startswith("bona_fide")), reverse=True)
+    quiet = {
+        (row["name"], row["live"])
+        for row in rows
+        if row["set"] == "landmark" and float(row["score@digital"]) <= good[len(good) // 20]
+    }
+    through = {}
+    for row in read_own_table(folder / "morphs/landmark.csv"):
+        if float(row["score"]) < match and (row["morph"], row["probe"]) in quiet:
+            through.setdefault(row["morph"], set()).add(row["subject"])
+    expected = 100 * sum(len(each) == 2 for each in through.values()) / 120
+    assert 0 < expected < alone
+    assert found.one(system="differential@digital", metric="gate_dlib").value == pytest.approx(expected)
+
+
+@slow
+def test_a_warp_is_the_morph_without_the_partners_pixels(copy, tmp_path):
+    copy.set(methods={"landmark": {}, "warp": {"kind": "landmark", "texture": 0}}, media={})
+    copy.run("morphkit", "stage", "morphs", "orl", "warp")
+    params = load_params()
+    made = gather_documents(params, "orl", Protocol(read_sets("orl", ["landmark"], [])), tmp_path)["digital", WARPED]
+    same = [(file, Path("data/images/orl/digital/warp", entry.file)) for entry, file in made]
+    same = [pair for pair in same if pair[1].exists()]
+    assert len(made) == 16 * 8 and len(same) > 30
+    assert all(np.array_equal(*map(read_image, pair)) for pair in same)
+    copy.set(detection={"groups": 4, "warps_from": "warp"})
+    detection.run("orl", "texture")
+    assert {row["set"] for row in table(copy, "texture")} == {"bona_fide", WARPED, "landmark"}
+    assert load_trained(Path("data/detectors/orl/texture/digital.safetensors")).card.trained_on.warped == 120
+
+
+@slow
+@pytest.mark.parametrize("detector", TRAINED)
+def test_a_photo_gets_the_score_that_the_study_would_give(study, detector, tmp_path, monkeypatch):
+    monkeypatch.chdir(study.folder)
+    experiment = Experiment(load_params(), "orl", detector)
+    row = next(at for at, trial in enumerate(experiment.trials) if trial.name == "s2_1")
+    model = f"data/detectors/orl/{detector}/digital+simulated.safetensors"
+    expected = load_trained(Path(model)).classifier.score(experiment.examples.features(np.array([row]))).item()
+    for number in (1, 2):
+        write_image(tmp_path / f"{number}.png", orl_photo(2, number), {})
+    live = tmp_path / "2.png" if detector == "differential" else None
+    for source, photo in ((detector, tmp_path / "1.png"), (model, "data/images/orl/digital/bona_fide/s2_1.png")):
+        found = PhotoDetector(source).detect(photo, live)
+        assert found.score == pytest.approx(expected, rel=1e-6)
+    assert found.trained_on.media == ["digital", "simulated"] and found.trained_on.bona_fides == 32
+    assert PhotoDetector(f"{detector}@digital:spliced").trained.card.trained_on.methods == ["spliced"]
+    if detector != "texture":
+        with pytest.raises(MorphkitError, match="not the weights"):
+            PhotoDetector(model, weights=tmp_path / "1.png")
+
+
+@slow
+def test_a_half_scanned_medium_has_no_warps_and_says_so(copy, monkeypatch):
+    inkjet = Path(shutil.copytree("data/images/orl/simulated", "data/images/orl/inkjet"))
+    write_index(inkjet / "spliced", [entry.failed(PENDING) for entry in read_index(inkjet / "spliced")])
+    morphs = read_index(inkjet / "landmark")
+    write_index(inkjet / "landmark", [each if at % 3 else each.failed(PENDING) for at, each in enumerate(morphs)])
+    write_image(inkjet / morphs[1].file, np.zeros((300, 300, 3), np.uint8), {})
+    detectors = {"texture": {}, "pair": {"kind": "own_detectors:Pair"}}
+    copy.set(media={"simulated": {}, "inkjet": {"kind": "collections:Counter"}}, detectors=detectors)
+    copy.set(methods={"landmark": {}, "spliced": {"kind": "landmark", "splice": "a"}}, detection={"groups": 4})
+    monkeypatch.setattr(check, "check_params", lambda params: None)  # the stand-in is no real medium
+    check.run()
+    templates.run("orl", "dlib")
+    for name in detectors:
+        detection.run("orl", name)
+    results.run()
+    report.run()
+    found = copy.results().where(system="texture@digital", enrolled="inkjet")
+    assert found.distinct("method") == ["landmark", ""]
+    assert (
+        not found.one(metric="d_eer") and not found.one(metric="gate_dlib") and found.one(metric="gate_dlib_unwarped")
+    )
+    assert found.one(metric="not_scored").value == 1 and found.one(metric="d_eer_unwarped").n == 79
+    assert found.where(metric="d_eer_unwarped_change").distinct("method") == ["landmark"]
+    assert copy.results().one(system="texture@inkjet+simulated") and copy.results().one(system="pair@pretrained")
+    assert f"orl,inkjet,landmark,{morphs[1].name},texture,no face found" in Path("reports/failures.csv").read_text()
+    assert "There are no warped bona fides in inkjet" in Path("reports/index.html").read_text()
+
+
+@slow
+def test_a_rerun_gives_the_same_bytes_and_follows_its_recognizer(copy):
+    before = copy.outputs()
+    shutil.rmtree(".morphkit/cache/detection")
+    copy.run("morphkit", "stage", "detection", "orl", "texture", env={**os.environ, "MORPHKIT_WORKERS": "1"})
+    assert copy.outputs() == before
+    copy.set(recognizers={"dlib": {"kind": "lbp"}})
+    ran = copy.repro("stages/detection/dvc.yaml")
+    assert ran == ["check", "detection@orl-differential"]
