@@ -6,7 +6,8 @@ DVC deletes a stage's outputs before it reruns. This cache lets the rerun skip w
 import hashlib
 import io
 import os
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,10 +19,14 @@ from numpy.typing import NDArray
 from morphkit.errors import SampleError
 from morphkit.files import write_bytes
 
+_ENTRY = "[0-9a-f]" * 62
+_ABANDONED_S = 3600
+
 
 def cache_root() -> Path:
     """Inside the study by default, since entries are made from faces."""
-    return Path(os.environ.get("MORPHKIT_CACHE") or ".morphkit/cache").absolute()
+    study = Path(os.environ.get("DVC_ROOT", "."))  # a queued experiment runs in a copy, and DVC names the original
+    return Path(os.environ.get("MORPHKIT_CACHE") or study / ".morphkit/cache").absolute()
 
 
 def digest(*parts: object) -> str:
@@ -55,7 +60,9 @@ class Cache:
     def get(self, key: str) -> NDArray[Any] | None:
         """The array, or None if it is absent or damaged."""
         with suppress(FileNotFoundError):
-            data = self._path(key).read_bytes()
+            data = (path := self._path(key)).read_bytes()
+            with suppress(PermissionError):  # a colleague's entry
+                os.utime(path)
             if hashlib.sha256(data[32:]).digest() == data[:32]:
                 return np.load(io.BytesIO(data[32:]))
         return None
@@ -77,3 +84,32 @@ class Cache:
         if array.dtype.kind == "U":
             raise SampleError(str(array))
         return array
+
+
+def _entries() -> Iterator[tuple[Path, os.stat_result]]:
+    """Only files with the cache's own names, whatever else its folder holds; and writes that were cut off."""
+    for pattern, least_age_s in ((_ENTRY, -np.inf), (f".{_ENTRY}.*.partial", _ABANDONED_S)):
+        for path in cache_root().glob(f"*/??/{pattern}"):
+            with suppress(FileNotFoundError):
+                if time.time() - (stat := path.stat()).st_mtime > least_age_s:
+                    yield path, stat
+
+
+def usage() -> dict[str, tuple[int, int]]:
+    """The number of entries and of bytes, by kind."""
+    kinds: dict[str, tuple[int, int]] = {}
+    for path, stat in _entries():
+        count, size = kinds.get(path.parts[-3], (0, 0))
+        kinds[path.parts[-3]] = count + 1, size + stat.st_size
+    return dict(sorted(kinds.items()))
+
+
+def prune(keep_bytes: int = 0) -> int:
+    """Delete all but the entries that were used last. Returns the bytes freed."""
+    seen = freed = 0
+    for path, stat in sorted(_entries(), key=lambda entry: -entry[1].st_mtime_ns):
+        seen += stat.st_size
+        if seen > keep_bytes:
+            path.unlink(missing_ok=True)
+            freed += stat.st_size
+    return freed

@@ -40,6 +40,8 @@ def staged_folder(path: Path) -> Iterator[Path]:
     partial.mkdir()
     try:
         yield partial
+        for leftover in list(partial.rglob(".*.partial")):  # of a worker that died and was replaced
+            leftover.unlink()
         if path.exists():
             shutil.rmtree(path)
         partial.rename(path)

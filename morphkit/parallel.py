@@ -1,16 +1,22 @@
-"""Per-item work on several cores, with results in order and a bounded number of them in memory."""
+"""Per-item work on several cores or machines, with results in order and a bounded number of them in memory."""
 
 import os
+import pickle
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor
+from functools import lru_cache, partial
 from itertools import islice
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 from morphkit.errors import MorphkitError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Submit = Callable[[list[Any]], Callable[[], list[Any]]]
+"""Starts a chunk, and returns what waits for its results."""
 
 _MAX_DEFAULT_WORKERS = 16
 _CHUNKS_AHEAD = 4
@@ -37,30 +43,86 @@ def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield batch
 
 
-def _run_chunk(work: Callable[[Item], Result], chunk: list[Item]) -> list[Result]:
-    return [work(item) for item in chunk]
+@lru_cache(maxsize=1)
+def _unpacked(work: bytes) -> Any:
+    """Once per worker, so that a model in it loads its weights once."""
+    return pickle.loads(work)
+
+
+def _run_chunk(work: bytes, folder: Path, chunk: list[Any]) -> list[Any]:
+    os.chdir(folder)
+    return list(map(_unpacked(work), chunk))
+
+
+def _task(work: Callable[[Any], Any]) -> Callable[[list[Any]], list[Any]]:
+    from loky.backend.reduction import dumps
+
+    return partial(_run_chunk, bytes(dumps(work)), Path.cwd())
+
+
+def _local(work: Callable[[Any], Any], workers: int) -> Submit:
+    from loky import get_reusable_executor
+
+    pool, task = get_reusable_executor(workers, timeout=20, env=_ONE_THREAD), _task(work)
+    return lambda chunk: pool.submit(task, chunk).result
+
+
+def _cluster(work: Callable[[Any], Any], address: str, *, gpu: bool) -> tuple[Submit, int]:
+    """Ray runs a chunk again if its worker dies. All machines must see the study at the same path."""
+    try:
+        import ray
+    except ImportError:
+        raise MorphkitError("MORPHKIT_RAY needs Ray: install morphkit with its `ray` extra") from None
+
+    if not ray.is_initialized():
+        settings = {name: value for name, value in os.environ.items() if name.startswith(("MORPHKIT_", "DVC_ROOT"))}
+        settings |= {"MORPHKIT_RAY": "", "MORPHKIT_WORKERS": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
+        try:
+            ray.init(address, runtime_env={"env_vars": settings | _ONE_THREAD}, logging_level="ERROR")
+        except (ConnectionError, ValueError) as error:
+            raise MorphkitError(f"MORPHKIT_RAY={address}: {str(error).splitlines()[0]}") from None
+    resources, task = ray.cluster_resources(), _task(work)
+    gpus = int(gpu and "GPU" in resources)
+    remote = ray.remote(num_gpus=gpus, max_calls=0, scheduling_strategy="SPREAD")(lambda chunk: task(chunk))
+
+    def wait(reference: Any) -> list[Any]:
+        try:
+            return ray.get(reference)
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from error
+        except ray.exceptions.RayError as error:
+            raise BrokenExecutor from error
+
+    return lambda chunk: partial(wait, remote.remote(chunk)), int(resources["GPU" if gpus else "CPU"])
+
+
+def _in_order(submit: Submit, workers: int, chunks: Iterable[list[Any]]) -> Iterator[Any]:
+    pending: deque[Callable[[], list[Any]]] = deque()
+    try:
+        for chunk in chunks:
+            pending.append(submit(chunk))
+            if len(pending) >= _CHUNKS_AHEAD * workers:
+                yield from pending.popleft()()
+        while pending:
+            yield from pending.popleft()()
+    except BrokenExecutor as error:
+        raise MorphkitError("a worker process died; if memory ran out, lower MORPHKIT_WORKERS") from error
 
 
 def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], *, chunk: int = 16) -> Iterator[Result]:
-    """`map` over worker processes. `work` is sent with every chunk, so keep it small; paths must be absolute."""
+    """`map` over worker processes, or over the Ray cluster that `MORPHKIT_RAY` names. Keep `work` small."""
     workers = worker_count()
-    if workers == 1 or len(items) <= chunk:
+    if address := os.environ.get("MORPHKIT_RAY"):
+        yield from _in_order(*_cluster(work, address, gpu=False), batched(items, chunk))
+    elif workers > 1 and len(items) > chunk:
+        yield from _in_order(_local(work, workers), workers, batched(items, chunk))
+    else:
         yield from map(work, items)
-        return
 
-    from loky import get_reusable_executor
 
-    pool = get_reusable_executor(workers, timeout=20, env=_ONE_THREAD)
-    pending: deque[Future[list[Result]]] = deque()
-    try:
-        for batch in batched(items, chunk):
-            pending.append(pool.submit(_run_chunk, work, batch))
-            if len(pending) >= _CHUNKS_AHEAD * workers:
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
-    except BrokenExecutor as error:
-        raise MorphkitError("a worker process died; if memory ran out, lower MORPHKIT_WORKERS") from error
-    finally:
-        for future in pending:
-            future.cancel()
+def network_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map` for work that fills a device by itself: in this process, or on each GPU of the Ray cluster."""
+    if address := os.environ.get("MORPHKIT_RAY"):
+        yield from _in_order(*_cluster(work, address, gpu=True), batched(items, 1))
+    else:
+        yield from map(work, items)

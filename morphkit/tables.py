@@ -12,7 +12,8 @@ from pathlib import Path
 from morphkit.errors import MorphkitError
 from morphkit.files import staged_file
 
-MAX_TABLE_BYTES = 500_000_000
+MAX_TABLE_BYTES = 300_000_000
+MAX_ROWS = 3_000_000
 SEPARATORS = ("\t", ";", ",", "|", " ")
 _HEADER_WITHIN_LINES = 50
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -49,6 +50,8 @@ def clean_cell(cell: str) -> str:
 
 def split_rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row that holds something, with its line number. Lines that start with `# ` are comments."""
+    if text.count("\n") > MAX_ROWS:
+        raise MorphkitError(f"{path}: more than the limit of {MAX_ROWS:,} rows")
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         for raw in reader:

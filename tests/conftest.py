@@ -18,7 +18,8 @@ def _isolated(tmp_path_factory):
         patch.setenv("MORPHKIT_DOWNLOADS", str(home / "downloads"))
         patch.setenv("MORPHKIT_MIRROR", str(home / "no-mirror"))
         patch.setenv("DVC_SITE_CACHE_DIR", str(home / "dvc"))
-        patch.delenv("MORPHKIT_CACHE", raising=False)
+        for name in ("MORPHKIT_CACHE", "MORPHKIT_RAY", "DVC_ROOT"):
+            patch.delenv(name, raising=False)
         for role in ("AUTHOR", "COMMITTER"):
             patch.setenv(f"GIT_{role}_NAME", "tests")
             patch.setenv(f"GIT_{role}_EMAIL", "tests@example.invalid")
@@ -62,6 +63,16 @@ def small_study(tmp_path_factory):
     study = Study.small(tmp_path_factory.mktemp("study") / "small")
     study.repro()
     study.commit()
+    return study
+
+
+@pytest.fixture(scope="session")
+def starter(tmp_path_factory):
+    """The starter study as it ships, finished. For slow tests; read it only."""
+    from morphkit import init_study
+
+    study = Study(init_study(tmp_path_factory.mktemp("study") / "starter"))
+    study.stages = study.repro()
     return study
 
 

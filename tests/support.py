@@ -87,3 +87,25 @@ class Study:
 
         files = [file for name in ("data", "reports") for file in list_files(self.folder / name)]
         return {file.relative_to(self.folder).as_posix(): sha256(file) for file in files}
+
+
+def tiny_study(folder, **sections):
+    """The quickest study that still has every 2D stage: no network, five subjects."""
+    tiny = {
+        "datasets": {"orl": {"subjects": 5, "photos": 3}},
+        "methods": {"landmark": {"alpha": 0.5}},
+        "recognizers": {"lbp": {}},
+        "evaluation": {"fmr_percent": 5, "draws": 100},
+    }
+    return Study.small(folder, **tiny | sections)
+
+
+def save_photos(folder, subjects=range(1, 5), photos=(1, 3)):
+    """ORL's photos, a sub-folder per subject."""
+    from PIL import Image
+
+    for subject in subjects:
+        (folder / f"s{subject}").mkdir(parents=True, exist_ok=True)
+        for photo in photos:
+            Image.fromarray(orl_photo(subject, photo)).save(folder / f"s{subject}/{photo}.png")
+    return folder

@@ -60,11 +60,13 @@ def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
     return [(kind, list(run)) for kind, run in groupby(blocks, lambda block: type(block).__name__)]
 
 
-def render_page(chapters: Sequence[Chapter], figures: dict[str, str], *, show_restricted: bool = False) -> str:
+def render_page(
+    chapters: Sequence[Chapter], figures: dict[str, str], *, restricted: bool = False, faces: bool = True
+) -> str:
     environment = Environment(
         loader=PackageLoader("morphkit.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.filters.update(runs=_runs, thumbnail=_thumbnail)
     return environment.get_template("page.html").render(
-        chapters=chapters, figures=figures, show_restricted=show_restricted
+        chapters=chapters, figures=figures, restricted=restricted, faces=faces
     )

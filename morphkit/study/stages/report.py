@@ -19,6 +19,7 @@ from morphkit.study.sections import (
     vulnerability,
 )
 from morphkit.study.sections.context import Context
+from morphkit.study.sharing import restricted_entries
 
 _ORDER = (vulnerability, media, attack_potential, recognition, fidelity, groups, gallery, failures)
 
@@ -45,9 +46,9 @@ def run() -> None:
         figures = write_figures(chapters, folder)
     with staged_folder(REPORTS / "tables") as folder:
         write_tables(chapters, folder)
-    page = render_page(chapters, figures)
-    restricted = any(context.source.restricted for context in contexts)
-    with_faces = render_page(chapters, figures, show_restricted=True) if restricted else page
+    restricted = bool(restricted_entries(params))
+    page = render_page(chapters, figures, faces=not restricted)
+    with_faces = render_page(chapters, figures, restricted=True) if restricted else page
     write_bytes(PRIVATE_REPORT, with_faces.encode())
     write_bytes(REPORTS / "index.html", page.encode())
     say(f"Wrote {REPORTS / 'index.html'}" + (f"; its faces are only in {PRIVATE_REPORT}" if restricted else ""))
