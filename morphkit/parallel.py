@@ -1,5 +1,6 @@
 """Per-item work on several cores or machines, with results in order and a bounded number of them in memory."""
 
+import logging
 import os
 import pickle
 import sys
@@ -78,12 +79,12 @@ def _cluster(work: Callable[[Any], Any], address: str, *, gpu: bool) -> tuple[Su
         settings = {name: value for name, value in os.environ.items() if name.startswith(("MORPHKIT_", "DVC_ROOT"))}
         settings |= {"MORPHKIT_RAY": "", "MORPHKIT_WORKERS": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
         try:
-            ray.init(address, runtime_env={"env_vars": settings | _ONE_THREAD}, logging_level="ERROR")
+            ray.init(address, runtime_env={"env_vars": settings | _ONE_THREAD}, logging_level=logging.ERROR)
         except (ConnectionError, ValueError) as error:
             raise MorphkitError(f"MORPHKIT_RAY={address}: {str(error).splitlines()[0]}") from None
     resources, task = ray.cluster_resources(), _task(work)
     gpus = int(gpu and "GPU" in resources)
-    remote = ray.remote(num_gpus=gpus, max_calls=0, scheduling_strategy="SPREAD")(lambda chunk: task(chunk))
+    remote: Any = ray.remote(num_gpus=gpus, max_calls=0, scheduling_strategy="SPREAD")(lambda chunk: task(chunk))
 
     def wait(reference: Any) -> list[Any]:
         try:
