@@ -43,21 +43,21 @@ def best_of(work, repeats=3):
     return min(times), result
 
 
-def timed_command(*command, cwd=None, env=None):
-    """Seconds, and peak megabytes over the command and all its workers together."""
+def timed_lines(*command, cwd=None, env=None):
+    """The output's lines with their times, the seconds, and peak megabytes over the command and its workers."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     start = time.perf_counter()
     process = psutil.Popen(
         [str(part) for part in command],
         cwd=cwd,
-        env={**os.environ, "PATH": path, **(env or {})},
+        env={**os.environ, "PATH": path, "PYTHONUNBUFFERED": "1", **(env or {})},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
     )
     done, peaks = threading.Event(), [0]
 
     def watch():
-        while not done.wait(0.1):
+        while not done.wait(0.25):
             try:
                 peaks.append(sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
             except psutil.Error:
@@ -65,13 +65,19 @@ def timed_command(*command, cwd=None, env=None):
 
     watcher = threading.Thread(target=watch)
     watcher.start()
-    output = process.communicate()[0]
+    lines = [(time.perf_counter() - start, line.decode()) for line in process.stdout]
+    process.wait()
     seconds = time.perf_counter() - start
     done.set()
     watcher.join()
     if process.returncode:
-        raise RuntimeError(f"{command} failed:\n{output.decode()}")
-    return seconds, max(peaks) / 1e6
+        raise RuntimeError(f"{command} failed:\n" + "".join(line for _, line in lines))
+    return lines, seconds, max(peaks) / 1e6
+
+
+def timed_command(*command, **options):
+    """Seconds and peak megabytes."""
+    return timed_lines(*command, **options)[1:]
 
 
 def shared_folder():
