@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.harness import Timing, best_of, timed_command
-from morphkit import PhotoDetector, init_study
+from benchmarks.harness import Timing, best_of, new_study, timed_command
+from morphkit import PhotoDetector
 from morphkit.detection.framing import SIDE_PX
 from morphkit.detection.texture import Texture
 from morphkit.faces.portrait import make_portrait
@@ -65,7 +65,7 @@ def measure():
     yield from _texture()
     yield from _rates()
     with TemporaryDirectory() as folder:
-        study = Study(init_study(Path(folder, "starter")))
+        study = Study(new_study(Path(folder, "starter")))
         study.repro("stages/templates/dvc.yaml:templates@orl-dlib")
         yield from stages(study.folder)
         model = study.folder / "data/detectors/orl/texture/digital.safetensors"

@@ -35,7 +35,9 @@ def band_statistics(head: Image) -> Iterator[Floats]:
             coarser = cv2.pyrDown(level)
             # The finest colour band is mostly rounding, which a blend does once more than a warp: a shortcut.
             if band or not channel:
-                size = cv2.absdiff(level, cv2.pyrUp(coarser)) + _FLOOR
+                size = cv2.pyrUp(coarser)
+                cv2.absdiff(level, size, dst=size)
+                size += _FLOOR
                 mean, mean_log = (
                     cv2.resize(each, _GRID, interpolation=cv2.INTER_AREA) for each in (size, np.log(size))
                 )

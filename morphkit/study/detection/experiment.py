@@ -42,7 +42,7 @@ def _scratch(dataset: str, name: str) -> Iterator[Path]:
 
 
 def _part(params: Params, section: str, name: str) -> Part:
-    given = {key: value for key, value in params.entries(section)[name].items() if key != "kind"}
+    given = {key: value for key, value in params.entries(section)[name].items() if key not in ("kind", "restricted")}
     settings = options_of(params.build(section, name)) or given
     return Part(kind=params.kind(section, name), settings=settings, weights=weight_digests(params, section, name))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,12 +11,12 @@ from numpy.typing import NDArray
 
 from morphkit.cache import Cache, digest
 from morphkit.detection import run_detector
-from morphkit.detection.framing import locate, reframe, side_of
+from morphkit.detection.framing import SIDE_PX, locate, reframe, side_of
 from morphkit.errors import MorphkitError, SampleError
 from morphkit.files import sha256
 from morphkit.fingerprint import code_digest
 from morphkit.images import Image, decode_image
-from morphkit.parallel import batched, parallel_map
+from morphkit.parallel import batched, network_map, parallel_map
 from morphkit.study.embedding import device_of, embed_files
 from morphkit.study.params import Params
 from morphkit.study.progress import track
@@ -27,7 +28,7 @@ Files = tuple[Path, ...]
 Output = NDArray[Any] | str
 """Numbers, or the reason why there are none."""
 
-_BATCH_PIXELS = 128 * 480**2
+_BATCH_PIXELS = 128 * SIDE_PX**2
 _FRAMING = "morphkit.detection.framing"
 
 
@@ -48,25 +49,25 @@ def _portraits(landmarks: Cache, side: int, files: Files) -> list[Image] | str:
     return found
 
 
-def _run(detector: Any, batch: list[list[Image] | str]) -> list[Output]:
-    framed = [each for each in batch if not isinstance(each, str)]
+def _run(detector: Any, landmarks: Cache, batch: list[Files]) -> list[Output]:
+    """Framing first and the detector after: workers and a network's threads would fight over the cores."""
+    found = list(parallel_map(partial(_portraits, landmarks, side_of(detector)), batch, chunk=4))
+    framed = [each for each in found if not isinstance(each, str)]
     rows = iter(run_detector(detector, *map(np.stack, zip(*framed, strict=True))) if framed else ())
-    return [each if isinstance(each, str) else next(rows) for each in batch]
+    return [each if isinstance(each, str) else next(rows) for each in found]
 
 
-def _run_alone(detector: Any, frame: Callable[[Files], list[Image] | str], files: Files) -> Output:
-    return _run(detector, [frame(files)])[0]
+def _run_alone(detector: Any, landmarks: Cache, files: Files) -> Output:
+    found = _portraits(landmarks, side_of(detector), files)
+    return found if isinstance(found, str) else run_detector(detector, *np.stack(found)[:, None])[0]
 
 
 def _compute(detector: Any, trials: Sequence[Files]) -> Iterator[Output]:
-    side = side_of(detector)
-    frame = partial(_portraits, Cache.named("landmarks", code_digest(_FRAMING)), side)
+    landmarks = Cache.named("landmarks", code_digest(_FRAMING))
     if getattr(detector, "in_workers", False):
-        yield from parallel_map(partial(_run_alone, detector, frame), trials)
-        return
-    # In turns: workers and a network's threads would fight over the cores.
-    for batch in batched(trials, max(_BATCH_PIXELS // side**2, 1)):
-        yield from _run(detector, list(parallel_map(frame, batch, chunk=4)))
+        return parallel_map(partial(_run_alone, detector, landmarks), trials)
+    batches = batched(trials, max(_BATCH_PIXELS // max(side_of(detector), SIDE_PX) ** 2, 1))
+    return chain.from_iterable(network_map(partial(_run, detector, landmarks), batches))
 
 
 def _table(outputs: Sequence[Output]) -> tuple[NDArray[Any], list[str]]:
