@@ -41,7 +41,7 @@ class TrainedOn(Settings):
         return (
             f"{self.dataset}{f' ({self.label})' if self.label else ''}: {self.morphs:,} morphs "
             f"({', '.join(self.methods)}), {self.bona_fides:,} bona fides and {self.warped:,} warped ones, "
-            f"of {self.subjects:,} subjects; media: {media}"
+            f"of {self.subjects:,} subjects, counted over the media {media}"
         )
 
 

@@ -7,7 +7,9 @@ from safetensors.numpy import load_file, save_file
 
 from morphkit import MorphkitError, PhotoDetector, detect_photo
 from morphkit.detection import run_detector
+from morphkit.detection.backbone import Backbone
 from morphkit.detection.differential import Differential
+from morphkit.detection.framing import reframe
 from morphkit.detection.onnx import OnnxDetector
 from morphkit.detection.texture import Texture
 from morphkit.detection.trained import Card, Trained, load_trained, save_trained
@@ -55,13 +57,29 @@ def onnx_file(path, shape, inputs=1):
 
 def test_texture_features_against_a_plain_version():
     """Stored detectors rest on these features: if they change on purpose, raise `trained.FORMAT`."""
-    portraits = np.random.default_rng(0).integers(256, size=(2, 480, 480, 3), dtype=np.uint8)
+    rng = np.random.default_rng(0)
+    # Colours whose luma is far from a half, which libraries round differently.
+    colours = rng.integers(256, size=(500, 3), dtype=np.uint8)
+    portraits = rng.choice(colours[np.abs(colours @ [0.299, 0.587, 0.114] % 1 - 0.5) > 0.1], (2, 480, 480))
     found = Texture().features(portraits)
     assert found.shape == (2, TEXTURE_FEATURES)
     assert np.array_equal(Texture().features(portraits[1:]), found[1:])
-    difference = np.abs(found[0] - plain_texture(portraits[0]))
-    assert np.median(difference) < 1e-3 and difference.max() < 0.1  # the pyramids differ at the border
+    assert found[0] == pytest.approx(plain_texture(portraits[0]), abs=1e-3)
     assert np.isfinite(Texture().features(np.zeros_like(portraits))).all()
+
+
+@pytest.mark.slow
+def test_the_pinned_backbone_tells_a_face_from_its_blend(portraits):
+    backbone = Backbone()
+    try:
+        backbone.weight_files()
+    except MorphkitError as error:
+        if "cannot fetch" not in str(error):
+            raise
+        pytest.skip("needs Hugging Face")
+    a, b = (reframe(each.image, each.landmarks) for each in portraits[:2])
+    face, shifted, blend = backbone.features(np.stack([a, np.roll(a, 1, 0), a // 2 + b // 2]))
+    assert face.shape == (512,) and np.linalg.norm(face - blend) > 2 * np.linalg.norm(face - shifted)
 
 
 def test_cosine_templates_count_by_direction_alone():

@@ -50,8 +50,9 @@ def _make_warps(params: Params, dataset: str, protocol: Protocol, out: Path) -> 
     built = {name: params.build("media", name) for name in tested_media(protocol, settings) if name != DIGITAL}
     media = {name: medium for name, medium in built.items() if hasattr(medium, "apply")}
     morphs = [morph for method in morph_methods(protocol, settings) for morph in protocol.morphs[method]]
-    warps = plan_warps(morphs, list(references(protocol.references)), settings.warps, params.seed)
     photos = references(read_set(dataset))
+    morphs = [morph for morph in morphs if morph.subject in photos and morph.partner in photos]
+    warps = plan_warps(morphs, list(references(protocol.references)), settings.warps, params.seed)
     jobs = [(warp.file, folder / photos[warp.subject].file, folder / photos[warp.partner].file) for warp in warps]
     for _ in track(parallel_map(partial(_warp, media, params.seed, out), jobs, chunk=8), "Warps", len(jobs)):
         pass

@@ -38,7 +38,9 @@ def evaluate_detectors(
 ) -> Detected:
     """`thresholds` and `draws` are the recognisers' own, so that the gate's draws move both systems together."""
     found = Detected()
-    media = tested_media(protocol, params.detection) if params.detectors else []
+    if not params.detectors or dataset not in params.datasets:
+        return found
+    media = tested_media(protocol, params.detection)
     attempts = {
         (system, medium): score(protocol, store, (medium, DIGITAL)).morphs
         for system, store in systems.items()

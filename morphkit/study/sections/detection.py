@@ -142,7 +142,7 @@ def _tables(context: Context, views: list[DetectorView]) -> Iterator[Table]:
 
 
 def sections(context: Context) -> list[Section]:
-    views = [DetectorView(context, name) for name in context.params.detectors]
+    views = [DetectorView(context, name) for name in context.summary["detectors"]]
     if not views:
         return []
     blocks: list[Block] = [*_intro(views), *(plot for view in views for plot in _plots(context, view))]
