@@ -19,7 +19,6 @@ stages:
     deps:
       - data/stamps
       - params.yaml
-      - data/images
       - data/measurements
       - data/results
       - reports/results.csv

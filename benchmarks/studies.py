@@ -1,5 +1,6 @@
 """Whole studies through `dvc repro`, with empty caches and stage by stage."""
 
+import os
 import re
 import tempfile
 from collections import Counter
@@ -10,13 +11,15 @@ from benchmarks.harness import Timing, new_study, timed_command, timed_lines
 
 
 def stage_by_stage(what, study):
+    before = os.times()
     lines, seconds, peak = timed_lines("dvc", "repro", cwd=study)
+    processor = sum(os.times()[2:4]) - sum(before[2:4])
     starts = [(at, found[1]) for at, line in lines if (found := re.match(r"Running stage '(?:.*:)?(\w+)", line))]
     stages = Counter()
     for (start, name), (end, _) in pairwise([*starts, (seconds, "")]):
         stages[name] += end - start
     note = ", ".join(f"{name} {spent:.0f}" for name, spent in stages.most_common() if spent > seconds / 40)
-    return Timing(f"`dvc repro`, {what}", seconds, peak_mb=peak, note=f"seconds in {note}")
+    return Timing(f"`dvc repro`, {what}", seconds, peak_mb=peak, note=f"{processor:.0f} s of processor time; {note}")
 
 
 def cold_then_idle(what, study):

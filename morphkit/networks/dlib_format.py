@@ -55,7 +55,7 @@ def _convolution(reader: _Reader) -> nn.Conv2d:
     filters, height, width, stride_y, stride_x, pad_y, pad_x = reader.integers(7)
     _version, _filters, channels, *_ = reader.integers(5)  # the weights' shape
     count = filters * channels * height * width
-    layer = nn.Conv2d(channels, filters, (height, width), (stride_y, stride_x), (pad_y, pad_x))
+    layer = nn.Conv2d(channels, filters, (height, width), (stride_y, stride_x), (pad_y, pad_x), device="meta")
     layer.weight = nn.Parameter(values[:count].reshape(filters, channels, height, width))
     layer.bias = nn.Parameter(values[count:] if len(values) > count else torch.zeros(filters))
     return layer
@@ -73,7 +73,7 @@ def _batch_norm(reader: _Reader) -> Affine:
 
 def _linear(reader: _Reader) -> nn.Linear:
     outputs, inputs = reader.integers(2)
-    layer = nn.Linear(inputs, outputs, bias=False)
+    layer = nn.Linear(inputs, outputs, bias=False, device="meta")
     layer.weight = nn.Parameter(reader.tensor().reshape(inputs, outputs).T.contiguous())
     return layer
 
