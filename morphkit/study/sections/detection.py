@@ -106,7 +106,8 @@ def _plots(context: Context, view: DetectorView) -> Iterator[Plot]:
 
 
 def _tables(context: Context, views: list[DetectorView]) -> Iterator[Table]:
-    notes = dict.fromkeys(note for view in views for metric, note in view.about["notes"].items() if metric != "gate")
+    shown = tuple(_POINTS)
+    notes = dict.fromkeys(why for view in views for name, why in view.about["notes"].items() if name.startswith(shown))
     empty = f" A dash is a figure that the sample cannot resolve: {'; '.join(notes)}." if notes else ""
     cases = [(view, *case) for view in views for case in view.cases(view.on_all_methods)]
     rows = [
