@@ -29,7 +29,7 @@ from tests.support import Study, orl_photo, refusal
 slow = pytest.mark.slow
 TRAINED = {
     "texture": {},
-    "timm": {"stages": 1, "weights": "inputs/w.safetensors"},
+    "timm": {"stages": 1, "weights": "inputs/w.safetensors", "restricted": False},
     "differential": {"recognizer": "dlib"},
 }
 OWN = """
