@@ -31,6 +31,13 @@ recognizers:
 # Feature extractors for FID and KID.
 extractors: {}
 
+detectors:
+  texture:
+    kind: texture
+
+detection:
+  groups: 5
+
 evaluation:
   fmr_percent: 0.1
   threshold: scenario

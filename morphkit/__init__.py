@@ -8,7 +8,9 @@ __version__ = "0.1.0"
 # Imported on first use, so that `import morphkit` costs nothing.
 _EXPORTS = {
     "MorphkitError": "errors",
+    "PhotoDetector": "study.detection.photos",
     "compare_photos": "recognition.photos",
+    "detect_photo": "study.detection.photos",
     "diagnose": "study.doctor",
     "frechet_distance": "metrics.fidelity",
     "init_study": "study.init",

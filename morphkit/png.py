@@ -53,7 +53,7 @@ def decode_own_png(data: bytes, width: int, height: int) -> NDArray[np.uint8] | 
     size, stream = height * (1 + 3 * width), isal_zlib.decompressobj()
     try:
         filtered = np.frombuffer(stream.decompress(data[at + 8 : end], size + 1), np.uint8)
-    except isal_zlib.IsalError:
+    except isal_zlib.error:  # type: ignore[misc]
         return None
     if not stream.eof or len(filtered) != size or (filtered[:: 1 + 3 * width] != _UP_FILTER).any():
         return None

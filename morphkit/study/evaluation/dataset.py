@@ -11,6 +11,7 @@ from morphkit.metrics.bootstrap import Estimate
 from morphkit.metrics.table import Cell, Result
 from morphkit.study.catalog import references
 from morphkit.study.evaluation.curves import curves, extremes
+from morphkit.study.evaluation.detection import evaluate_detectors
 from morphkit.study.evaluation.export import export_morphs, export_verification
 from morphkit.study.evaluation.fidelity import fidelity_results
 from morphkit.study.evaluation.protocol import DIGITAL_SCENARIO, Protocol
@@ -107,6 +108,7 @@ def evaluate(
     for group, members in groups.items():
         rates.add_group_of_systems(group, members)
     fidelity = [row for name, store in extractors.items() for row in fidelity_results(dataset, protocol, name, store)]
+    detected = evaluate_detectors(params, dataset, protocol, systems, rates.thresholds, rates.draws)
     summary = {
         "subjects": len(protocol.subjects),
         "references": len(protocol.references),
@@ -114,6 +116,7 @@ def evaluate(
         "controls": [method for method, morphs in protocol.morphs.items() if morphs and protocol.is_control(method)],
         "systems": {name: asdict(store.system) for name, store in systems.items()},
         "extractors": {name: asdict(store.system) for name, store in extractors.items()},
+        "detectors": detected.summary,
         "groups": groups,
         "lead": lead,
         "notes": rates.notes,
@@ -121,5 +124,5 @@ def evaluate(
         "gallery": gallery,
     }
     write_json(out / "summary.json", summary)
-    results = [*rates.results, *fidelity, *_counts(dataset, protocol)]
-    return Evaluated(results, rates.by_group, list(_failures(dataset, protocol, systems)), summary)
+    results = [*rates.results, *fidelity, *detected.results, *_counts(dataset, protocol)]
+    return Evaluated(results, rates.by_group, [*_failures(dataset, protocol, systems), *detected.failures], summary)

@@ -14,6 +14,9 @@ methods:
   landmark:
     kind: landmark
     alpha: 0.5
+  spliced:
+    kind: landmark
+    splice: a
   unmorphed:
     kind: unmorphed
 
@@ -33,6 +36,18 @@ recognizers:
 extractors:
   timm_inception:
     kind: timm_inception
+
+detectors:
+  texture:
+    kind: texture
+  resnet18:
+    kind: timm
+  differential:
+    kind: differential
+    recognizer: dlib
+
+detection:
+  groups: 5
 
 evaluation:
   fmr_percent: 0.1

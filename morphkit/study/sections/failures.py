@@ -28,7 +28,7 @@ def _findings(context: Context, unacquired: int) -> Iterator[str]:
         yield f"So that all scenarios compare the same images, every figure leaves out {listed(left_out)}."
     lost = [f"{listed(found)} {verb}" for metric, verb in _COUNTS.items() if (found := count(metric))]
     if unacquired:
-        lost.append(f"recognisers failed to acquire an image {unacquired:,} times")
+        lost.append(f"systems failed to acquire an image {unacquired:,} times")
     if lost:
         yield f"Failures: {'; '.join(lost)}. Each is listed with its reason."
 

@@ -28,7 +28,8 @@ def chapter(contexts: list[Context]) -> Chapter:
     models = {
         (name, model["kind"], f"{model['device']}, {model['precision']}", file, sha256)
         for context in contexts
-        for name, model in (context.summary["systems"] | context.summary["extractors"]).items()
+        for part in ("systems", "extractors", "detectors")
+        for name, model in context.summary[part].items()
         for file, sha256 in model["weights"].items() or [("", "")]
     }
     inputs = [

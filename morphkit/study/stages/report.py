@@ -9,6 +9,7 @@ from morphkit.study.params import load_params
 from morphkit.study.progress import say
 from morphkit.study.sections import (
     attack_potential,
+    detection,
     failures,
     fidelity,
     gallery,
@@ -21,7 +22,7 @@ from morphkit.study.sections import (
 from morphkit.study.sections.context import Context
 from morphkit.study.sharing import restricted_entries
 
-_ORDER = (vulnerability, media, attack_potential, recognition, fidelity, groups, gallery, failures)
+_ORDER = (vulnerability, media, attack_potential, detection, recognition, fidelity, groups, gallery, failures)
 
 
 def _chapter(context: Context) -> Chapter:
