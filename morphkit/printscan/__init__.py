@@ -1,14 +1,49 @@
 """Print-and-scan media."""
 
-from typing import Protocol
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 
 from morphkit.images import Image
 
-KINDS = {"simulated": "morphkit.printscan.simulate:SimulatedMedium"}
+KINDS = {
+    "simulated": "morphkit.printscan.simulate:SimulatedMedium",
+    "printed": "morphkit.printscan.printed:PrintedMedium",
+    "cropped": "morphkit.printscan.cropped:CroppedMedium",
+}
+
+Track = Callable[[Iterable[Any], str, int], Iterable[Any]]
+"""Passes items on, given their description and number, and may show progress."""
+
+
+def untracked(items: Iterable[Any], _description: str, _total: int) -> Iterable[Any]:
+    return items
 
 
 class Medium(Protocol):
     def apply(self, image: Image, rng: np.random.Generator) -> Image:
         """The image after the medium, at the same size. All chance comes from `rng`."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """A digital image whose scan is asked for."""
+
+    names: tuple[str, ...]  # what it may be called, the fullest first
+    original: Path
+    target: Path
+
+
+@dataclass(frozen=True)
+class Collected:
+    lost: dict[Wanted, str]  # with the reason
+    pending: set[Wanted]
+    quality: dict[str, Any]  # for the report
+
+
+class PaperMedium(Protocol):
+    def collect(self, wanted: Iterable[Wanted], checksum: Callable[[Path], str], track: Track) -> Collected:
+        """Write each scan that there is to its target, with its original's origin. `checksum` is a file's SHA-256."""

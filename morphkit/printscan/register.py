@@ -1,0 +1,132 @@
+"""Refining a sheet's warp against what was printed, and telling whether each photo is the one expected."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from morphkit.printscan.layout import Box, Layout
+from morphkit.printscan.locate import Grey, Pyramid
+from morphkit.printscan.warp import Warp
+
+_STEP = 2  # the sheet is compared at 150 ppi,
+_BLOCK = 16  # in blocks of this many of those pixels
+_ROUNDS = 3
+_RIM = 12  # a photo's edge seems to move with blur and the spread of ink, so it is left out
+_INDEPENDENT = 8  # how many independent samples a filtered block holds
+_NOISE = 0.15  # variance, in levels, that even a perfect match is taken to have
+_DETAIL = 1.0  # a block with more variance than this has something to compare
+_AGREES = 0.6  # correlation
+_STAIN = 0.25  # of the range of tones
+
+
+@dataclass(frozen=True)
+class Match:
+    likeness: float  # the mean correlation of the blocks with detail; NaN if there are none
+    differing: float  # the share of the photo that has other detail or tones
+    error: float  # how far the detail still seems to lie from the original's, in pixels at 300 ppi
+
+
+def _band(grey: Grey) -> NDArray[np.float32]:
+    fine = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 1.1)
+    return cv2.subtract(fine, cv2.blur(fine, (7, 7)))
+
+
+def _blocks(picture: NDArray[Any], side: int = _BLOCK) -> NDArray[np.float32]:
+    return cv2.resize(picture, None, fx=1 / side, fy=1 / side, interpolation=cv2.INTER_AREA)
+
+
+def _mean(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.float64]:
+    return _blocks(cv2.multiply(a, b)).astype(np.float64)
+
+
+@cache
+def _empty_sheet(layout: Layout) -> Grey:
+    width, height = (-(-side // (_STEP * _BLOCK)) * _STEP * _BLOCK for side in layout.size)
+    sheet = np.full((height, width), 255, np.uint8)
+    for box in layout.ink():
+        sheet[box.pixels()] = 0
+    return sheet
+
+
+class Registration:
+    """Each block gives a shift by Lucas and Kanade's rule, with a gain of its own; the warp weighs them all."""
+
+    def __init__(self, layout: Layout, boxes: Sequence[Box], photos: Sequence[Grey]) -> None:
+        sheet = _empty_sheet(layout).copy()
+        self._frame = Box(0, 0, *sheet.shape[::-1])
+        self._mask = np.ones(np.floor_divide(sheet.shape, _STEP), np.float32)
+        for box, photo in zip(boxes, photos, strict=True):
+            sheet[box.pixels()] = cv2.resize(photo, box[2:], interpolation=cv2.INTER_AREA)
+            self._mask[box.inset(-_RIM).pixels(_STEP)] = 0
+            self._mask[box.inset(_RIM).pixels(_STEP)] = 1
+        self._boxes, self._printed = boxes, _blocks(sheet, _STEP)
+        band = _band(self._printed)
+        self._band = band * self._mask
+        self._slopes = [
+            cv2.Sobel(band, -1, *order, ksize=1, scale=0.5 / _STEP) * self._mask for order in ((1, 0), (0, 1))
+        ]
+        self._power = _mean(self._band, self._band) + 1e-6
+        self._lean = np.stack([_mean(slope, self._band) for slope in self._slopes], -1)
+        xx, xy, yy = (_mean(self._slopes[i], self._slopes[j]) for i, j in ((0, 0), (0, 1), (1, 1)))
+        self._tensor = np.stack([xx, xy, xy, yy], -1).reshape(*xx.shape, 2, 2)
+        self._tensor -= self._lean[..., None] * self._lean[..., None, :] / self._power[..., None, None]
+        self._centres = (np.moveaxis(np.indices(xx.shape)[::-1], 0, -1) + 0.5) * _STEP * _BLOCK
+
+    def _compare(self, pyramid: Pyramid, warp: Warp) -> tuple[Grey, NDArray[Any], NDArray[Any], NDArray[Any]]:
+        """The rectified scan; and per block its correlation, its precision, and that times the shift it asks for."""
+        grey, view = pyramid.view(warp, _STEP)
+        scanned = view.sample(grey, self._frame, self._printed.shape[::-1], rough=True)
+        band = cv2.multiply(_band(scanned), self._mask)
+        power, shared = _mean(band, band) + 1e-6, _mean(band, self._band)
+        correlation = shared / np.sqrt(power * self._power)
+        mismatch = self._lean * (shared / self._power)[..., None]
+        mismatch -= np.stack([_mean(slope, band) for slope in self._slopes], -1)
+        trust = np.clip((correlation - 0.3) / 0.4, 0, 1)
+        weight = _INDEPENDENT * trust / (self._power * (1.02 - correlation**2) + _NOISE)
+        gain = np.sqrt(power / self._power)
+        return scanned, correlation, self._tensor * weight[..., None, None], mismatch * (weight / gain)[..., None]
+
+    def refine(self, pyramid: Pyramid, warp: Warp) -> tuple[Warp, list[Match]]:
+        for _ in range(_ROUNDS):
+            _, _, precision, pull = self._compare(pyramid, warp)
+            used = np.trace(precision, axis1=2, axis2=3) > 0.02
+            points, precision = self._centres[used], precision[used]
+            warp = warp.fitted(points, precision, pull[used] + np.einsum("nij,nj->ni", precision, warp.shifts(points)))
+        scanned, correlation, precision, pull = self._compare(pyramid, warp)
+        stains = self._stains(scanned)
+        matches = []
+        for box, stained in zip(self._boxes, stains, strict=True):
+            cells = box.pixels(_STEP * _BLOCK)
+            detail = self._power[cells] > _DETAIL
+            unlike = (correlation[cells] < _AGREES)[detail].sum() / max(detail.size, 1)
+            likeness = correlation[cells][detail].mean() if detail.any() else np.nan
+            matches.append(Match(float(likeness), float(max(unlike, stained)), _residual(precision[cells], pull[cells])))
+        return warp, matches
+
+    def _stains(self, scanned: Grey) -> list[float]:
+        """The share of each photo whose tones are far from what the rest of the sheet makes of them."""
+        coarse = _blocks(self._printed, 4), _blocks(scanned, 4)
+        pairs = [[each[box.inset(_RIM).pixels(4 * _STEP)].ravel() for each in coarse] for box in self._boxes]
+        before, after = np.hstack(pairs)
+        bins = np.unique(before // 8)
+        if not len(bins):
+            return [0.0] * len(pairs)
+        tones = np.array([[np.median(each[before // 8 == at]) for each in (before, after)] for at in bins]).T
+        limit = _STAIN * np.ptp(scanned)
+        return [np.sum(np.abs(np.interp(a, *tones) - b) > limit) / max(a.size, 1) for a, b in pairs]
+
+
+def _residual(precision: NDArray[Any], pull: NDArray[Any]) -> float:
+    """The root mean square of the shifts that a photo's ninths still ask for, weighted by their precision."""
+    energy = total = 0.0
+    for rows in np.array_split(np.arange(pull.shape[0]), 3):
+        for columns in np.array_split(np.arange(pull.shape[1]), 3):
+            tensor, force = (each[np.ix_(rows, columns)].sum((0, 1)) for each in (precision, pull))
+            energy += force @ np.linalg.solve(tensor + 1e-3 * np.eye(2), force)
+            total += np.trace(tensor) / 2
+    return float(np.sqrt(energy / total)) if total > 0 else np.nan
