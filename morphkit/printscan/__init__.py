@@ -14,6 +14,10 @@ KINDS = {
     "printed": "morphkit.printscan.printed:PrintedMedium",
     "cropped": "morphkit.printscan.cropped:CroppedMedium",
 }
+QUALITY = "quality.json"
+
+Quality = dict[str, Any]
+"""How a medium of real paper stands; see `quality.assess`. Photos cropped elsewhere have no keys about sheets."""
 
 Track = Callable[[Iterable[Any], str, int], Iterable[Any]]
 """Passes items on, given their description and number, and may show progress."""
@@ -41,7 +45,7 @@ class Wanted:
 class Collected:
     lost: dict[Wanted, str]  # with the reason
     pending: set[Wanted]
-    quality: dict[str, Any]  # for the report
+    quality: Quality
 
 
 class PaperMedium(Protocol):

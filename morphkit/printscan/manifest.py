@@ -1,7 +1,7 @@
 """A print run's record: which photo lies in which slot of which sheet. It is written once."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal
 
@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from morphkit.cache import digest
 from morphkit.errors import MorphkitError, SampleError
-from morphkit.files import read_json, sha256
+from morphkit.files import read_json
 from morphkit.images import decode_image
 from morphkit.printscan.layout import LAYOUTS, PPI, Box, Layout
 from morphkit.settings import Settings, explain
@@ -69,10 +69,10 @@ class Photo(Settings):
         scale = min(_MAX_CROP_PX / max(self.size), 1)
         return max(round(self.size[0] * scale), 1), max(round(self.size[1] * scale), 1)
 
-    def is_in(self, file: Path) -> bool:
+    def is_in(self, file: Path, checksum: Callable[[Path], str]) -> bool:
         """Whether a file holds what was printed."""
         try:
-            return sha256(file) == self.sha256 or digest(decode_image(file)) == self.pixels
+            return checksum(file) == self.sha256 or digest(decode_image(file)) == self.pixels
         except SampleError:
             return False
 

@@ -1,6 +1,5 @@
 """One scanned page: which sheet it is, how good it is, and its photos."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from morphkit.printscan.layout import PATCHES, PPI, Box
 from morphkit.printscan.locate import Located, Pyramid, find_sheet, read_id
 from morphkit.printscan.manifest import Manifest
 from morphkit.printscan.pdf import printed_greys
+from morphkit.printscan.record import Page, Slot
 from morphkit.printscan.register import Match, Registration
 from morphkit.printscan.scans import Scan
 from morphkit.printscan.targets import enhancements, measure_edges, measure_patches
@@ -24,33 +24,6 @@ _MOST_DIFFERING = 0.015
 _MOST_ERROR_PX = 1.0
 _LEAST_DPI = 200
 _SCALE_TOLERANCE_PERCENT = 2
-
-
-@dataclass
-class Slot:
-    problem: str = ""
-    likeness: float | None = None
-    error: float | None = None  # of registration, in pixels at 300 ppi
-
-
-@dataclass
-class Page:
-    """Lengths are in pixels at 300 ppi. A figure is None where the scan does not show it."""
-
-    problem: str = ""  # why it is of no use
-    sheet: int = 0
-    slots: list[Slot] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    markers: int = 0
-    dpi: float | None = None  # per inch of the PDF
-    scale: list[float] | None = None  # in percent, across and down
-    mirrored: bool = False
-    wobble: float | None = None  # what an affine map would have left
-    patches: list[list[float]] | None = None
-    colour_error: float | None = None
-    noise: float | None = None
-    blur: float | None = None
-    halo: float | None = None
 
 
 def _figure(value: float) -> float | None:
@@ -83,9 +56,10 @@ def _measure(scan: Scan, sheet: Located, warp: Warp, boxes: list[Box], page: Pag
     shifts, plane = warp.shifts(points), np.column_stack([points, np.ones(len(points))])
     page.wobble = _figure(np.linalg.norm(shifts - plane @ np.linalg.lstsq(plane, shifts)[0], axis=1).mean())
     if scan.dpi:
-        page.scale = np.round(100 * PPI * np.linalg.norm(linear / np.c_[[*scan.dpi]], axis=0), 2).tolist()
-        if max(abs(each - 100) for each in page.scale) > _SCALE_TOLERANCE_PERCENT:
-            page.warnings.append(f"printed at {np.mean(page.scale):.0f}% of its size")
+        scales = 100 * PPI * np.linalg.norm(linear / np.array(scan.dpi)[:, None], axis=0)
+        page.across, page.down = scales.round(2).tolist()
+        if np.abs(scales - 100).max() > _SCALE_TOLERANCE_PERCENT:
+            page.warnings.append("not at its full size: print at 100%, not to fit the page")
     patches = None
     if measured := measure_patches(sheet.layout, crop):
         patches, page.noise = measured[0], _figure(measured[1])
@@ -94,9 +68,9 @@ def _measure(scan: Scan, sheet: Located, warp: Warp, boxes: list[Box], page: Pag
         page.blur, page.halo = map(_figure, edges)
     page.warnings += enhancements(patches, page.noise, page.halo)
     if page.dpi < _LEAST_DPI:
-        page.warnings.append(f"only {page.dpi} dpi: scan at 300 or more")
+        page.warnings.append(f"under {_LEAST_DPI} dpi: scan at 300 or more")
     if sheet.several:
-        page.warnings.append("it holds a second sheet, which was not read: scan one at a time")
+        page.warnings.append("a second sheet in the scan was not read: scan one at a time")
 
 
 def register_sheet(scan: Scan, run: Path, manifest: Manifest) -> tuple[int, Located, Warp, list[Match]]:

@@ -5,6 +5,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -150,3 +151,13 @@ def reprint_sheets(run: Path, sheets: Iterable[int], out: Path) -> None:
     if out.exists():
         raise MorphkitError(f"{out} exists already; choose a new name")
     copy_sheets(run, manifest.settings, sheets, out)
+
+
+def twins_of(run: Path, run_id: str) -> list[Path]:
+    """The runs beside this one whose sheets cannot be told from its own."""
+    twins = []
+    for other in sorted(run.parent.iterdir()):
+        with suppress(MorphkitError, OSError):
+            if not other.samefile(run) and read_manifest(other).id == run_id:
+                twins.append(other)
+    return twins

@@ -105,7 +105,9 @@ class Registration:
             detail = self._power[cells] > _DETAIL
             unlike = (correlation[cells] < _AGREES)[detail].sum() / max(detail.size, 1)
             likeness = correlation[cells][detail].mean() if detail.any() else np.nan
-            matches.append(Match(float(likeness), float(max(unlike, stained)), _residual(precision[cells], pull[cells])))
+            matches.append(
+                Match(float(likeness), float(max(unlike, stained)), _residual(precision[cells], pull[cells]))
+            )
         return warp, matches
 
     def _stains(self, scanned: Grey) -> list[float]:

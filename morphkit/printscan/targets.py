@@ -58,7 +58,7 @@ def enhancements(patches: NDArray[Any] | None, noise: float | None, halo: float 
     """Signs that software changed a scan."""
     signs = []
     if halo is not None and halo > _HALO_PERCENT:
-        signs.append(f"edges overshoot by {halo:.0f}%: turn off sharpening")
+        signs.append("halos along edges: turn off sharpening")
     if patches is not None:
         greys = patches[:GREYS].mean(1)
         if greys[1] < 1.5 or greys[-2] > 253.5:

@@ -115,7 +115,8 @@ class Warp:
         step = _NODE_PX * times
         inner = slice(step, step + size[1] * times), slice(step, step + size[0] * times)
         maps = [
-            cv2.resize(axis.reshape(len(y), len(x)).astype(np.float32), None, fx=step, fy=step)[inner] for axis in nodes.T
+            cv2.resize(axis.reshape(len(y), len(x)).astype(np.float32), None, fx=step, fy=step)[inner]
+            for axis in nodes.T
         ]
         # Linear interpolation blurs by up to half a pixel of the scan, which only a fine scan can spare.
         kernel = cv2.INTER_LINEAR if rough or times > 1 else cv2.INTER_LANCZOS4

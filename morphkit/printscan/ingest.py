@@ -1,0 +1,120 @@
+"""A print run's scans: each page read once, and each photo taken from the best scan of its sheet."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from morphkit.cache import Cache, cache_root, digest
+from morphkit.errors import MorphkitError, SampleError
+from morphkit.files import list_files, sha256
+from morphkit.fingerprint import code_digest
+from morphkit.images import png_bytes
+from morphkit.parallel import parallel_map
+from morphkit.printscan import Track, untracked
+from morphkit.printscan.manifest import MANIFEST, SCANS, Manifest, read_manifest
+from morphkit.printscan.record import Page, Slot
+from morphkit.printscan.scans import count_pages, read_page
+
+
+@dataclass(frozen=True)
+class _Job:
+    file: Path
+    index: int
+    key: str
+
+
+@lru_cache(maxsize=1)
+def _manifest(run: Path, _recipe: str) -> Manifest:
+    return read_manifest(run)
+
+
+def _read(run: Path, cache: Cache, job: _Job) -> Page:
+    """Read a page, and put its photos and its record in the cache."""
+    from morphkit.printscan.page import read_sheet
+
+    manifest = _manifest(run, cache.recipe)
+    try:
+        page, crops = read_sheet(read_page(job.file, job.index), run, manifest)
+    except SampleError as error:
+        page, crops = Page(problem=str(error)), {}
+    for slot, crop in crops.items():
+        origin = {**manifest.sheets[page.sheet - 1][slot].origin, "medium": manifest.medium}
+        cache.put(digest(job.key, slot), np.frombuffer(png_bytes(crop, origin), np.uint8))
+    cache.put(job.key, np.array(json.dumps(asdict(page)).encode()))
+    return page
+
+
+def _recall(cache: Cache, job: _Job) -> Page | None:
+    if (stored := cache.get(job.key)) is None:
+        return None
+    fields = json.loads(stored.item())
+    return Page(**{**fields, "slots": [Slot(**slot) for slot in fields["slots"]]})
+
+
+def _rank(page: Page) -> tuple[float, ...]:
+    lost = sum(bool(slot.problem) for slot in page.slots)
+    return lost, len(page.warnings), -np.mean([slot.likeness or 0 for slot in page.slots])
+
+
+class ScannedRun:
+    """Reads the pages that the cache lacks. It writes nothing into the run's folder."""
+
+    def __init__(
+        self,
+        run: Path,
+        cache: Path | None = None,
+        checksum: Callable[[Path], str] = sha256,
+        track: Track = untracked,
+    ) -> None:
+        self.folder, self.manifest = run, read_manifest(run)
+        recipe = digest(code_digest(__name__), sha256(run / MANIFEST))
+        self._cache = Cache((cache or cache_root()).absolute() / "scans", recipe)
+        self._read = partial(_read, run.absolute(), self._cache)
+        self._jobs: dict[str, _Job] = {}
+        self.pages: dict[str, Page] = {}  # by file name and, in a file of several, number
+        for file in list_files(run / SCANS) if (run / SCANS).is_dir() else []:
+            self._list_pages(file, checksum)
+        known = {job.key: _recall(self._cache, job) for job in self._jobs.values()}
+        new = list({job.key: job for job in self._jobs.values() if known[job.key] is None}.values())
+        self.new_pages = len(new)
+        for job, page in zip(new, track(parallel_map(self._read, new, chunk=1), "Scans", len(new)), strict=True):
+            known[job.key] = page
+        self.pages |= {label: page for label, job in self._jobs.items() if (page := known[job.key])}
+        self.scans: dict[int, list[str]] = defaultdict(list)  # of each sheet, the best first
+        for label in sorted((label for label, page in self.pages.items() if page.sheet), key=self._order):
+            self.scans[self.pages[label].sheet].append(label)
+        self.scans = dict(sorted(self.scans.items()))
+
+    def _order(self, label: str) -> tuple[object, ...]:
+        return *_rank(self.pages[label]), self._jobs[label].key, label
+
+    def _list_pages(self, file: Path, checksum: Callable[[Path], str]) -> None:
+        name = bytes(file.relative_to(self.folder / SCANS)).decode(errors="backslashreplace")
+        try:
+            count, content = count_pages(file), checksum(file)
+        except (SampleError, OSError) as error:
+            self.pages[name] = Page(problem=getattr(error, "strerror", None) or str(error))
+            return
+        for index in range(count):
+            label = f"{name}, page {index + 1}" if count > 1 else name
+            self._jobs[label] = _Job(file.absolute(), index, digest(content, index))
+
+    def source(self, sheet: int, slot: int) -> tuple[str, Slot] | None:
+        """The best scan that has the photo, else the best scan; None if the sheet has not been scanned."""
+        found = [(label, self.pages[label].slots[slot]) for label in self.scans.get(sheet, [])]
+        return min(found, key=lambda each: bool(each[1].problem), default=None)
+
+    def png(self, label: str, slot: int) -> bytes:
+        """A photo from a page, with its original's origin and the run."""
+        job = self._jobs[label]
+        if (stored := self._cache.get(digest(job.key, slot))) is None:
+            self._read(job)
+            stored = self._cache.get(digest(job.key, slot))
+        if stored is None:
+            raise MorphkitError(f"{job.file} changed while it was being read; run this again")
+        return stored.tobytes()

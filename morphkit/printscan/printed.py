@@ -1,0 +1,88 @@
+"""A print run's photos, delivered to a study or to a folder."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from morphkit.errors import MorphkitError, SampleError, some
+from morphkit.files import sha256, write_bytes, write_json
+from morphkit.images import read_origin
+from morphkit.printscan import QUALITY, Collected, Quality, Track, Wanted, untracked
+from morphkit.printscan.ingest import ScannedRun
+from morphkit.printscan.manifest import SCANS, read_manifest
+from morphkit.printscan.quality import CHANGED, assess
+from morphkit.settings import Settings
+
+
+class PrintedMedium(Settings):
+    run: Path
+    restricted: bool | None = None  # None: as the dataset
+
+    def collect(self, wanted: Iterable[Wanted], checksum: Callable[[Path], str], track: Track) -> Collected:
+        run = ScannedRun(self.run, None, checksum, track)
+        places = list(run.manifest.photos())
+        by_name, by_content = ({getattr(place[2], key): place for place in places} for key in ("name", "sha256"))
+        lost, pending, changed = {}, set(), {}
+        for each in wanted:
+            # A bare name could be another method's morph, so only the content vouches for it.
+            named = (by_name[name] for name in each.names if "/" in name and name in by_name)
+            if not (place := next(named, None) or by_content.get(checksum(each.original))):
+                lost[each] = "not in the print run"
+                continue
+            sheet, slot, photo = place
+            if not photo.is_in(each.original, checksum):
+                lost[each] = changed[photo.name] = CHANGED
+            elif not (source := run.source(sheet, slot)):
+                pending.add(each)
+            elif source[1].problem:
+                lost[each] = f"sheet {sheet}, {source[0]}: {source[1].problem}"
+            else:
+                write_bytes(each.target, run.png(source[0], slot))
+        return Collected(lost, pending, assess(run, changed))
+
+
+def _is_scan_of(run_medium: str, file: Path) -> bool:
+    try:
+        return read_origin(file).get("medium") == run_medium
+    except SampleError:
+        return False
+
+
+def ingest_scans(
+    run: Path,
+    out: Path,
+    *,
+    originals: Path | None = None,
+    cache: Path | None = None,
+    checksum: Callable[[Path], str] = sha256,
+    track: Track = untracked,
+) -> Quality:
+    """Write `out`/<name>.png for each photo in the run's scans, and return the run's quality.
+
+    `originals` is where the printed folder is now. The cache, which spares a rerun the old scans, is `out`/.cache.
+    """
+    manifest = read_manifest(run)
+    if out.resolve().is_relative_to((run / SCANS).resolve()):
+        raise MorphkitError(f"{out} is among the scans; choose a folder outside {run / SCANS}")
+    if originals and not originals.is_dir():
+        raise MorphkitError(f"{originals} is not a folder")
+    targets = {photo.name: out / f"{photo.name}.png" for _, _, photo in manifest.photos()}
+    if others := [file for file in targets.values() if file.exists() and not _is_scan_of(manifest.medium, file)]:
+        raise MorphkitError(f"not from this run, and would be overwritten: {some(others)}; choose another folder")
+    scanned = ScannedRun(run, cache or out / ".cache", checksum, track)
+    changed, unchecked, earlier = {}, [], []
+    for sheet, slot, photo in manifest.photos():
+        original, target = (originals or run / manifest.source) / photo.file, targets[photo.name]
+        if not original.is_file():
+            unchecked.append(photo.name)
+        elif not photo.is_in(original, checksum):
+            changed[photo.name] = CHANGED
+        source = scanned.source(sheet, slot)
+        if source and not source[1].problem and photo.name not in changed:
+            data = scanned.png(source[0], slot)
+            if not (target.exists() and target.read_bytes() == data):
+                write_bytes(target, data)
+        elif target.exists():
+            earlier.append(photo.name)
+    quality = {**assess(scanned, changed), "originals_not_found": unchecked, "left_from_before": earlier}
+    write_json(out / QUALITY, quality)
+    return {**quality, "new_pages": scanned.new_pages}

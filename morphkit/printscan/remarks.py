@@ -1,0 +1,31 @@
+"""A print run's quality in words."""
+
+from collections.abc import Iterator
+
+from morphkit.errors import some
+from morphkit.printscan import Quality
+
+_LISTS = {
+    "originals_not_found": "Not checked for changes, as the original is gone (--originals says where to look)",
+    "left_from_before": "Written by an earlier ingest and not confirmed by this one",
+}
+
+
+def remarks(quality: Quality) -> Iterator[str]:
+    """Everything that needs attention, a line each."""
+    for label, problem in quality["unused"].items():
+        yield f"{label}: not used: {problem}"
+    for each in quality.get("twice", []):
+        best, *others = each["scans"]
+        yield f"Sheet {each['sheet']} was scanned more than once: {best} is preferred to {' and '.join(others)}"
+    for each in quality["lost"]:
+        where = ", ".join(filter(None, ["sheet" in each and f"sheet {each['sheet']}", each["scan"]]))
+        yield f"{each['name']} ({where}): {each['problem']}"
+    for warning, sheets in quality.get("warnings", {}).items():
+        yield f"Sheets {sheets}: {warning}"
+    for key, heading in _LISTS.items():
+        if quality.get(key):
+            yield f"{heading}: {some(quality[key])}"
+    for key, heading in (("missing", "Sheets not scanned yet"), ("rescan", "Sheets to scan again")):
+        if quality.get(key):
+            yield f"{heading}: {quality[key]}"
