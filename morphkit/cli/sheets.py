@@ -74,9 +74,7 @@ def print_run(
     count = len(manifest.sheets)
     files = dict.fromkeys(out / settings.place(sheet)[0] for sheet in range(1, count + 1))
     print(f"Run {manifest.id}: {sum(map(len, manifest.sheets)):,} photos on {count:,} sheets, in {some(files)}")
-    print(
-        f"Print at 100%, put the scans in {out / 'scans'}, then: morphkit sheets ingest {shlex.quote(str(out))} -o DIR"
-    )
+    print(f"Print at 100%, scan into {out / 'scans'}, then: morphkit sheets ingest {shlex.quote(str(out))} --out DIR")
     if twins := twins_of(out, manifest.id):
         say(f"These are the same sheets as those of {some(twins)}. For another device, give --printer or --label.")
 

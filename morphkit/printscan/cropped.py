@@ -59,7 +59,7 @@ def _bring(check: bool, job: tuple[Wanted, Path]) -> str:
 class CroppedMedium(Settings):
     folder: Path
     check: bool = True  # whether a scan must look like its original
-    restricted: bool | None = None  # None: as the dataset
+    restricted: bool | None = None  # scans are restricted unless this is false
 
     def _match(self, wanted: list[Wanted]) -> tuple[dict[Wanted, Path], dict[Path, str]]:
         """Each image's scan, and the files that are no image's, with the reason."""

@@ -15,7 +15,7 @@ from morphkit.settings import Settings
 
 class PrintedMedium(Settings):
     run: Path
-    restricted: bool | None = None  # None: as the dataset
+    restricted: bool | None = None  # scans are restricted unless this is false
 
     def collect(self, wanted: Iterable[Wanted], checksum: Callable[[Path], str], track: Track) -> Collected:
         run = ScannedRun(self.run, None, checksum, track)

@@ -1,6 +1,6 @@
 """Refining a sheet's warp against what was printed, and telling whether each photo is the one expected."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -15,18 +15,20 @@ from morphkit.printscan.warp import Warp
 
 _STEP = 2  # the sheet is compared at 150 ppi,
 _BLOCK = 16  # in blocks of this many of those pixels
-_ROUNDS = 3
+_MOST_ROUNDS, _SETTLED_PX = 6, 0.25
 _RIM = 12  # a photo's edge seems to move with blur and the spread of ink, so it is left out
 _INDEPENDENT = 8  # how many independent samples a filtered block holds
 _NOISE = 0.15  # variance, in levels, that even a perfect match is taken to have
-_DETAIL = 1.0  # a block with more variance than this has something to compare
-_AGREES = 0.6  # correlation
+_DETAIL = 1.0  # the least variance of a block that has something to compare
+_ADDED = 4  # times that
+_LEAST_BLOCKS = 8
+_AGREES = 0.5  # correlation
 _STAIN = 0.25  # of the range of tones
 
 
 @dataclass(frozen=True)
 class Match:
-    likeness: float  # the mean correlation of the blocks with detail; NaN if there are none
+    likeness: float  # the mean correlation of the blocks with detail; NaN if there are too few
     differing: float  # the share of the photo that has other detail or tones
     error: float  # how far the detail still seems to lie from the original's, in pixels at 300 ppi
 
@@ -77,11 +79,13 @@ class Registration:
         self._tensor -= self._lean[..., None] * self._lean[..., None, :] / self._power[..., None, None]
         self._centres = (np.moveaxis(np.indices(xx.shape)[::-1], 0, -1) + 0.5) * _STEP * _BLOCK
 
-    def _compare(self, pyramid: Pyramid, warp: Warp) -> tuple[Grey, NDArray[Any], NDArray[Any], NDArray[Any]]:
-        """The rectified scan; and per block its correlation, its precision, and that times the shift it asks for."""
+    def _rectify(self, pyramid: Pyramid, warp: Warp) -> tuple[Grey, NDArray[np.float32]]:
         grey, view = pyramid.view(warp, _STEP)
         scanned = view.sample(grey, self._frame, self._printed.shape[::-1], rough=True)
-        band = cv2.multiply(_band(scanned), self._mask)
+        return scanned, cv2.multiply(_band(scanned), self._mask)
+
+    def _observe(self, band: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Each block's precision, and that times the shift it asks for."""
         power, shared = _mean(band, band) + 1e-6, _mean(band, self._band)
         correlation = shared / np.sqrt(power * self._power)
         mismatch = self._lean * (shared / self._power)[..., None]
@@ -89,38 +93,53 @@ class Registration:
         trust = np.clip((correlation - 0.3) / 0.4, 0, 1)
         weight = _INDEPENDENT * trust / (self._power * (1.02 - correlation**2) + _NOISE)
         gain = np.sqrt(power / self._power)
-        return scanned, correlation, self._tensor * weight[..., None, None], mismatch * (weight / gain)[..., None]
+        return self._tensor * weight[..., None, None], mismatch * (weight / gain)[..., None]
 
     def refine(self, pyramid: Pyramid, warp: Warp) -> tuple[Warp, list[Match]]:
-        for _ in range(_ROUNDS):
-            _, _, precision, pull = self._compare(pyramid, warp)
+        moved = np.inf
+        for done in range(_MOST_ROUNDS + 1):
+            scanned, band = self._rectify(pyramid, warp)
+            precision, pull = self._observe(band)
             used = np.trace(precision, axis1=2, axis2=3) > 0.02
-            points, precision = self._centres[used], precision[used]
-            warp = warp.fitted(points, precision, pull[used] + np.einsum("nij,nj->ni", precision, warp.shifts(points)))
-        scanned, correlation, precision, pull = self._compare(pyramid, warp)
-        stains = self._stains(scanned)
-        matches = []
-        for box, stained in zip(self._boxes, stains, strict=True):
-            cells = box.pixels(_STEP * _BLOCK)
-            detail = self._power[cells] > _DETAIL
-            unlike = (correlation[cells] < _AGREES)[detail].sum() / max(detail.size, 1)
-            likeness = correlation[cells][detail].mean() if detail.any() else np.nan
-            matches.append(
-                Match(float(likeness), float(max(unlike, stained)), _residual(precision[cells], pull[cells]))
-            )
-        return warp, matches
+            if moved < _SETTLED_PX or done == _MOST_ROUNDS or not used.any():
+                break
+            points = self._centres[used]
+            before = warp.shifts(points)
+            warp = warp.fitted(points, precision[used], pull[used] + np.einsum("nij,nj->ni", precision[used], before))
+            moved = np.linalg.norm(warp.shifts(points) - before, axis=1).mean()
+        cells = [box.pixels(_STEP * _BLOCK) for box in self._boxes]
+        errors = [_residual(precision[each], pull[each]) for each in cells]
+        return warp, [
+            Match(*pair, error) for pair, error in zip(self._judge(scanned, band, cells), errors, strict=True)
+        ]
 
-    def _stains(self, scanned: Grey) -> list[float]:
-        """The share of each photo whose tones are far from what the rest of the sheet makes of them."""
+    def _toned(self, scanned: Grey) -> Grey:
+        """The printed sheet in the tones that its photos have in the scan."""
         coarse = _blocks(self._printed, 4), _blocks(scanned, 4)
-        pairs = [[each[box.inset(_RIM).pixels(4 * _STEP)].ravel() for each in coarse] for box in self._boxes]
-        before, after = np.hstack(pairs)
-        bins = np.unique(before // 8)
-        if not len(bins):
-            return [0.0] * len(pairs)
-        tones = np.array([[np.median(each[before // 8 == at]) for each in (before, after)] for at in bins]).T
-        limit = _STAIN * np.ptp(scanned)
-        return [np.sum(np.abs(np.interp(a, *tones) - b) > limit) / max(a.size, 1) for a, b in pairs]
+        insides = [box.inset(_RIM).pixels(4 * _STEP) for box in self._boxes]
+        before, after = (np.hstack([each[inside].ravel() for inside in insides]) for each in coarse)
+        bins = before // 8
+        tones = [[np.median(each[bins == at]) for each in (before, after)] for at in np.unique(bins)]
+        curve = np.interp(np.arange(256), *np.transpose(tones or [[0, 0], [255, 255]]))
+        return cv2.LUT(self._printed, np.rint(curve).astype(np.uint8))
+
+    def _judge(self, scanned: Grey, band: NDArray[Any], cells: list[Any]) -> Iterator[tuple[float, float]]:
+        """Each photo's likeness and differing share. Detail counts where it stands out from the sheet's noise."""
+        toned = self._toned(scanned)
+        expected = cv2.multiply(_band(toned), self._mask)
+        wanted, power = _mean(expected, expected) + 1e-6, _mean(band, band) + 1e-6
+        correlation = _mean(band, expected) / np.sqrt(wanted * power)
+        unexplained = power * (1 - correlation**2)
+        floor = _DETAIL + 4 * np.median(np.hstack([unexplained[each].ravel() for each in cells]) if cells else 0)
+        detail = wanted > floor
+        lacking = detail & (correlation < _AGREES)
+        added = ~detail & (unexplained > _ADDED * floor)
+        stained = cv2.absdiff(_blocks(toned, 4), _blocks(scanned, 4)) > _STAIN * np.ptp(scanned)
+        for box, each in zip(self._boxes, cells, strict=True):
+            likeness = correlation[each][detail[each]].mean() if detail[each].sum() >= _LEAST_BLOCKS else np.nan
+            # Dust adds detail too, so added detail counts half.
+            shares = lacking[each] + added[each] / 2, stained[box.inset(_RIM).pixels(4 * _STEP)]
+            yield float(likeness), max(float(share.sum()) / max(share.size, 1) for share in shares)
 
 
 def _residual(precision: NDArray[Any], pull: NDArray[Any]) -> float:

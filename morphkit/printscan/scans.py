@@ -96,7 +96,7 @@ def count_pages(path: Path) -> int:
 
 
 def _read_pdf_page(path: Path, index: int) -> Scan:
-    """A page of one picture gives that picture untouched. Layered pages are rendered as finely as their finest layer."""
+    """A page of one picture gives that picture untouched. A layered one is rendered as finely as its finest layer."""
     from pypdfium2 import raw
 
     with _document(path) as document:

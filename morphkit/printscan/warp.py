@@ -111,13 +111,10 @@ class Warp:
             start + (np.arange(-1, side // _NODE_PX + 2) + 0.5) * _NODE_PX * length / side
             for start, length, side in zip(box[:2], box[2:], size, strict=True)
         )
-        nodes = self.to_scan(np.stack(np.meshgrid(x, y), -1).reshape(-1, 2)) - 0.5
+        nodes = (self.to_scan(np.stack(np.meshgrid(x, y), -1).reshape(-1, 2)) - 0.5).astype(np.float32)
         step = _NODE_PX * times
         inner = slice(step, step + size[1] * times), slice(step, step + size[0] * times)
-        maps = [
-            cv2.resize(axis.reshape(len(y), len(x)).astype(np.float32), None, fx=step, fy=step)[inner]
-            for axis in nodes.T
-        ]
+        maps = [cv2.resize(axis, None, fx=step, fy=step)[inner] for axis in nodes.T.reshape(2, len(y), len(x))]
         # Linear interpolation blurs by up to half a pixel of the scan, which only a fine scan can spare.
         kernel = cv2.INTER_LINEAR if rough or times > 1 else cv2.INTER_LANCZOS4
         crop = cv2.remap(pixels, *maps, kernel, borderMode=cv2.BORDER_REPLICATE)

@@ -94,3 +94,12 @@ class Devices:
 
     def save(self, scan, path, **options):
         Image.fromarray(scan).save(path, dpi=(self.dpi, self.dpi), **{"quality": 85, "compress_level": 1, **options})
+
+
+def hide_markers(page, pdf):
+    """Tape over the marker at the first photo's top left corner, and a blot on the one at its bottom right."""
+    x, y, width, height = np.rint(photo_places(pdf, 1)[0]).astype(int)
+    page = page.copy()
+    page[y - 100 : y - 4, x - 100 : x - 4] = 255
+    page[y + height + 4 : y + height + 100, x + width + 4 : x + width + 100] = 40
+    return page
