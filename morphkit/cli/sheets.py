@@ -55,6 +55,7 @@ def print_run(
     from morphkit.study.layout import PARAMS
     from morphkit.study.progress import say, track
 
+    others: list[Path] = []
     if (images / PARAMS).is_file():
         from morphkit.study.paper import IMAGES, study_photos
 
@@ -64,8 +65,6 @@ def print_run(
         raise MorphkitError(f"--dataset and --method choose within a study, and {images} has no {PARAMS}")
     else:
         photos, others = folder_photos(images)
-        if photos and others:
-            say(f"Left out, as they are not images to print: {some(file.relative_to(images) for file in others)}")
     options = {"page": page, "photo": photo.replace(" ", "")}
     records = {"printer": printer, "paper": paper, "scanner": scanner, "label": label}
     chosen = {**{key: text.lower() for key, text in options.items()}, **records, "ppi": ppi, "seed": seed}
@@ -75,6 +74,8 @@ def print_run(
     files = dict.fromkeys(out / settings.place(sheet)[0] for sheet in range(1, count + 1))
     print(f"Run {manifest.id}: {sum(map(len, manifest.sheets)):,} photos on {count:,} sheets, in {some(files)}")
     print(f"Print at 100%, scan into {out / 'scans'}, then: morphkit sheets ingest {shlex.quote(str(out))} --out DIR")
+    if others:
+        say(f"Left out, as they are not images to print: {some(file.relative_to(images) for file in others)}")
     if twins := twins_of(out, manifest.id):
         say(f"These are the same sheets as those of {some(twins)}. For another device, give --printer or --label.")
 

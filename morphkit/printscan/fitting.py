@@ -73,7 +73,7 @@ def _fit_response(tiles: _Tiles, patches: NDArray[Any] | None) -> NDArray[Any]:
     weights = np.r_[np.ones(_SAMPLES), _PATCH_WEIGHT * (1e-3 if patches is None else 1)].repeat(3)
     rows, wanted = _priors()
     for _ in range(_ROUNDS):
-        total, share, tone, colour = *unknowns[:2], unknowns[_TONE], unknowns[_COLOUR].reshape(3, 4)
+        (total, share), tone, colour = unknowns[:2], unknowns[_TONE], unknowns[_COLOUR].reshape(3, 4)
         flat = _hats(PATCHES, _TONE_KNOTS) @ tone
         inked, wider, earlier = (
             np.r_[tiles.inked(*blurs, tone)[tiles.samples], flat]

@@ -58,7 +58,7 @@ def _recall(cache: Cache, job: _Job) -> Page | None:
 
 def _rank(page: Page) -> tuple[float, ...]:
     lost = sum(bool(slot.problem) for slot in page.slots)
-    return lost, len(page.warnings), -np.mean([slot.likeness or 0 for slot in page.slots])
+    return lost, len(page.warnings), -sum(slot.likeness or 0 for slot in page.slots)
 
 
 class ScannedRun:

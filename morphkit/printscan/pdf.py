@@ -161,7 +161,7 @@ def printed_greys(run: Path, run_id: str, settings: PrintSettings, sheet: int) -
                 if pixels.shape[2] == 4:
                     pixels = cv2.multiply(~pixels[..., :3], np.repeat(~pixels[..., 3:], 3, 2), scale=1 / 255)
                 greys.append(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
-    except (pikepdf.PdfError, isal_zlib.error, LookupError, AttributeError, ValueError):
+    except (pikepdf.PdfError, isal_zlib.IsalError, LookupError, AttributeError, ValueError):
         raise _not_as_printed(run / file) from None
     return greys
 

@@ -38,7 +38,7 @@ def _band(grey: Grey) -> NDArray[np.float32]:
     return cv2.subtract(fine, cv2.blur(fine, (7, 7)))
 
 
-def _blocks(picture: NDArray[Any], side: int = _BLOCK) -> NDArray[np.float32]:
+def _blocks(picture: NDArray[Any], side: int = _BLOCK) -> NDArray[Any]:
     return cv2.resize(picture, None, fx=1 / side, fy=1 / side, interpolation=cv2.INTER_AREA)
 
 

@@ -19,7 +19,7 @@ def remarks(quality: Quality) -> Iterator[str]:
         best, *others = each["scans"]
         yield f"Sheet {each['sheet']} was scanned more than once: {best} is preferred to {' and '.join(others)}"
     for each in quality["lost"]:
-        where = ", ".join(filter(None, ["sheet" in each and f"sheet {each['sheet']}", each["scan"]]))
+        where = ", ".join(filter(None, [f"sheet {each['sheet']}" if "sheet" in each else "", each["scan"]]))
         yield f"{each['name']} ({where}): {each['problem']}"
     for warning, sheets in quality.get("warnings", {}).items():
         yield f"Sheets {sheets}: {warning}"

@@ -9,9 +9,10 @@ from typing import Any
 
 import cv2
 import numpy as np
+import tifffile
 from numpy.typing import NDArray
 from PIL import Image as Pillow
-from PIL import UnidentifiedImageError
+from PIL import ExifTags, UnidentifiedImageError
 
 from morphkit.errors import SampleError
 from morphkit.images import Image, to_srgb
@@ -23,6 +24,7 @@ _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "PPM", "WEBP", "JPEG2000")
 _PLAIN_MODES = ("RGB", "RGBA", "RGBX", "L", "I", "I;16", "I;16B", "I;16L")
 _LEAST_DPI = 140  # files that state less state a program's default
 _RENDER_DPI = 300
+_JUST_UNDER = 1 - 1e-5  # the rendering's size is rounded up, and one pixel more would resample every layer
 
 
 @dataclass(frozen=True)
@@ -115,9 +117,15 @@ def _read_pdf_page(path: Path, index: int) -> Scan:
             finest = float(np.clip(np.max(dpis, initial=0), _RENDER_DPI, 1200))
             if np.prod(page.get_size()) * (finest / 72) ** 2 > MAX_SCAN_PIXELS:
                 raise _too_large()
-            bitmap, dpi = page.render(scale=finest / 72), (finest, finest)
+            bitmap, dpi = page.render(scale=finest / 72 * _JUST_UNDER), (finest, finest)
         pixels = bitmap.to_numpy()
         return Scan(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB if bitmap.mode == "L" else cv2.COLOR_BGR2RGB), _stated(dpi))
+
+
+def _has_deep_planes(tiff: Any) -> bool:
+    """Whether its channels have 16 bits and lie one after another, which OpenCV and Pillow misread."""
+    bits = tiff.tag_v2.get(ExifTags.Base.BitsPerSample, ())
+    return tiff.tag_v2.get(ExifTags.Base.PlanarConfiguration) == 2 and len(bits) > 1 and bits[0] == 16
 
 
 def read_page(path: Path, index: int) -> Scan:
@@ -135,7 +143,9 @@ def read_page(path: Path, index: int) -> Scan:
         flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
         flags |= cv2.IMREAD_COLOR_RGB if picture.mode.startswith("RGB") else cv2.IMREAD_GRAYSCALE
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        if picture.format == "TIFF":
+        if picture.format == "TIFF" and _has_deep_planes(picture):
+            pixels = np.dstack(list(tifffile.imread(path, key=index)[:3]))
+        elif picture.format == "TIFF":
             pixels = next(iter(cv2.imreadmulti(bytes(path), index, 1, flags=flags)[1]), None)
         else:
             pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)

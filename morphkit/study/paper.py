@@ -28,7 +28,7 @@ def _chosen(what: str, names: Sequence[str], known: Sequence[str]) -> Sequence[s
 
 def study_photos(study: Path, datasets: Sequence[str] = (), methods: Sequence[str] = ()) -> dict[str, Path]:
     """The bona fides and the morphs of the study in a folder, each once, by name."""
-    params, photos = load_params(study / PARAMS), {}
+    params, photos = load_params(study / PARAMS), dict[str, Path]()
     for dataset in _chosen("dataset", datasets, list(params.datasets)):
         digital = study / medium_folder(dataset)
         for image_set in (BONA_FIDE, *_chosen("method", methods, list(params.methods))):

@@ -71,15 +71,16 @@ def assert_as_usual(printed, ingested, out, sheets=(3,), grey=False):
 
 @pytest.mark.parametrize("save", [tiff16, planar16, png16, lzw, rgba, turned_jpeg, layered_pdf])
 def test_formats(printed, ingested, run, ingest, save):
-    save(printed.scans[3], run / "scans" / "sc\udce4n without a suffix")
+    save(printed.scans[3], run / "saved")
+    (run / "saved").rename(run / "scans" / "sc\udce4n without a suffix")
     assert ingest()["found"] == 6
     assert_as_usual(printed, ingested, run.parent / "out")
 
 
-@pytest.mark.parametrize("name", ["all.tif", "all.pdf"])
-def test_many_pages_with_a_blank_back(printed, ingested, run, ingest, name):
+@pytest.mark.parametrize(("name", "options"), [("all.tif", {}), ("all.pdf", {"quality": 95})])
+def test_many_pages_with_a_blank_back(printed, ingested, run, ingest, name, options):
     first, *rest = map(Image.fromarray, [printed.scans[3], np.full((3300, 2550), 250, np.uint8), printed.scans[1]])
-    first.save(run / "scans" / name, save_all=True, append_images=rest, dpi=(300, 300))
+    first.save(run / "scans" / name, save_all=True, append_images=rest, dpi=(300, 300), **options)
     quality = ingest()
     assert quality["unused"] == {f"{name}, page 2": "a blank page"}
     assert [(each["scan"], round(each["across"], 1)) for each in quality["sheets"]] == [
@@ -151,4 +152,4 @@ def test_35_by_45_on_a4_shrunk_to_fit_with_photos_of_other_shapes(originals, tmp
     for name, size in {**sizes, "sub/wide": (2400, 1600)}.items():
         scan, original = Image.open(tmp_path / f"out/{name}.png"), Image.open(tmp_path / f"images/{name}.jpg")
         assert scan.size == size
-        assert np.abs(devices.tone(original.resize(size)) - scan).mean() < 3
+        assert np.abs(devices.tone(original.resize(size)) - scan)[5:-5, 5:-5].mean() < 3

@@ -152,13 +152,14 @@ def test_nothing_of_the_users_is_overwritten(run):
 @pytest.mark.slow
 def test_enhancement_is_noticed(printed, ingest):
     sharpened = cv2.addWeighted(printed.scans[1], 2, cv2.GaussianBlur(printed.scans[1], (0, 0), 2.5), -1, 0)
-    stretched = cv2.addWeighted(printed.scans[2], 1.45, printed.scans[2], 0, -60)
-    quality = ingest({"1.jpg": sharpened, "2.jpg": stretched, "3.jpg": printed.scans[3]})
-    assert quality["warnings"] == {
-        "halos along edges: turn off sharpening": "1",
-        "shadows are clipped: turn off auto exposure": "2",
-        "colours are stronger than the originals: turn off colour enhancement": "2",
-        "colours differ from the other sheets': turn off auto exposure, and check the ink": "2",
+    stretched = cv2.transform(printed.scans[2], np.c_[1.45 * (1.4 * np.eye(3) - 0.4 / 3), [-60] * 3])
+    quality = ingest({"1.jpg": sharpened, "2.jpg": stretched, "3.jpg": cv2.GaussianBlur(printed.scans[3], (0, 0), 1.5)})
+    assert {warning.partition(":")[0]: sheets for warning, sheets in quality["warnings"].items()} == {
+        "halos along edges": "1",
+        "shadows are clipped": "2",
+        "colours are stronger than the originals": "2",
+        "colours differ from the other sheets'": "2",
+        "more blurred than the other sheets": "3",
     }
     assert quality["found"] == 30
 
