@@ -7,18 +7,17 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 import pikepdf
-from isal import isal_zlib
 from numpy.typing import NDArray
 from pikepdf import Dictionary, Name
 
 from morphkit.errors import MorphkitError
 from morphkit.files import staged_file
+from morphkit.png import inflate_rows
 from morphkit.printscan.colour import PaperProfile, srgb_profile
 from morphkit.printscan.layout import GUTTER, PAGES, PATCHES, PPI, SQUARE_SIDE, SQUARE_TILT, Box, black_cells
 from morphkit.printscan.manifest import PrintSettings, sheet_code
 
 CREATOR = "morphkit sheets print"
-_UP_FILTER = 2
 _TEXT_PX = 27
 _MOST_CHARACTERS = 110
 _SLIVER = 0.01  # renderers give a photo every pixel that it touches, so it stops just short of its neighbours
@@ -27,14 +26,9 @@ _SLIVER = 0.01  # renderers give a photo every pixel that it touches, so it stop
 class Packed(NamedTuple):
     """A photo as the PDF holds it."""
 
-    stream: bytes
+    stream: bytes  # from `deflate_rows`
     shape: tuple[int, ...]
     box: Box
-
-
-def pack(pixels: NDArray[np.uint8], box: Box) -> Packed:
-    rows = np.diff(pixels.reshape(len(pixels), -1), axis=0, prepend=np.uint8(0))
-    return Packed(isal_zlib.compress(np.insert(rows, 0, _UP_FILTER, axis=1).tobytes(), 1), pixels.shape, box)
 
 
 def _fill(boxes: Iterable[Box]) -> str:
@@ -152,16 +146,13 @@ def printed_greys(run: Path, run_id: str, settings: PrintSettings, sheet: int) -
                 raise _not_as_printed(run / file)
             for slot in range(len(page.Resources.XObject)):
                 image = page.Resources.XObject[f"/Photo{slot}"]
-                height, width = int(image.Height), int(image.Width)
-                rows = np.frombuffer(isal_zlib.decompress(image.read_raw_bytes()), np.uint8).reshape(height, -1)
-                pixels = rows[:, 1:].copy()
-                for row in range(1, height):
-                    pixels[row] += pixels[row - 1]
-                pixels = pixels.reshape(height, width, -1)
+                shape = int(image.Height), int(image.Width), int(image.DecodeParms.Colors)
+                if (pixels := inflate_rows(image.read_raw_bytes(), *shape)) is None:
+                    raise _not_as_printed(run / file)
                 if pixels.shape[2] == 4:
                     pixels = cv2.multiply(~pixels[..., :3], np.repeat(~pixels[..., 3:], 3, 2), scale=1 / 255)
                 greys.append(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
-    except (pikepdf.PdfError, isal_zlib.IsalError, LookupError, AttributeError, ValueError):
+    except (pikepdf.PdfError, LookupError, AttributeError, ValueError):
         raise _not_as_printed(run / file) from None
     return greys
 

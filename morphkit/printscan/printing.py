@@ -18,11 +18,12 @@ from morphkit.errors import MorphkitError, some
 from morphkit.files import list_files, sha256, staged_folder, write_json
 from morphkit.images import PHOTO_SUFFIXES, Image, decode_image, naming, read_origin
 from morphkit.parallel import batched, parallel_map
+from morphkit.png import deflate_rows
 from morphkit.printscan import Track, untracked
 from morphkit.printscan.colour import PaperProfile
 from morphkit.printscan.layout import PPI
 from morphkit.printscan.manifest import MANIFEST, MAX_SHEETS, SCANS, Manifest, Photo, PrintSettings, read_manifest
-from morphkit.printscan.pdf import Packed, SheetWriter, copy_sheets, pack
+from morphkit.printscan.pdf import Packed, SheetWriter, copy_sheets
 
 
 def folder_photos(folder: Path) -> tuple[dict[str, Path], list[Path]]:
@@ -64,7 +65,8 @@ def _prepare(
     box = settings.layout.box(slot, size)
     width, height = (max(round(side * settings.ppi / PPI), 1) for side in box[2:])
     image = resized(image, (width, height))
-    return photo, pack(PaperProfile.read(profile).convert(image) if profile else image, box)
+    pixels = PaperProfile.read(profile).convert(image) if profile else image
+    return photo, Packed(deflate_rows(pixels), pixels.shape, box)
 
 
 def _check_unused(run: Path) -> None:

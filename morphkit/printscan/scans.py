@@ -24,7 +24,7 @@ _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "PPM", "WEBP", "JPEG2000")
 _PLAIN_MODES = ("RGB", "RGBA", "RGBX", "L", "I", "I;16", "I;16B", "I;16L")
 _LEAST_DPI = 140  # files that state less state a program's default
 _RENDER_DPI = 300
-_JUST_UNDER = 1 - 1e-5  # the rendering's size is rounded up, and one pixel more would resample every layer
+_JUST_UNDER = 1 - 2e-5  # pdfium rounds a page's and a layer's size up, and one pixel more would resample it
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def count_pages(path: Path) -> int:
 
 def _read_pdf_page(path: Path, index: int) -> Scan:
     """A page of one picture gives that picture untouched. A layered one is rendered as finely as its finest layer."""
-    from pypdfium2 import raw
+    from pypdfium2 import PdfMatrix, raw
 
     with _document(path) as document:
         page = document[index]
@@ -117,6 +117,9 @@ def _read_pdf_page(path: Path, index: int) -> Scan:
             finest = float(np.clip(np.max(dpis, initial=0), _RENDER_DPI, 1200))
             if np.prod(page.get_size()) * (finest / 72) ** 2 > MAX_SCAN_PIXELS:
                 raise _too_large()
+            inset = PdfMatrix().translate(-0.5, -0.5).scale(_JUST_UNDER, _JUST_UNDER).translate(0.5, 0.5)
+            for picture in pictures:
+                picture.set_matrix(inset.multiply(picture.get_matrix()))
             bitmap, dpi = page.render(scale=finest / 72 * _JUST_UNDER), (finest, finest)
         pixels = bitmap.to_numpy()
         return Scan(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB if bitmap.mode == "L" else cv2.COLOR_BGR2RGB), _stated(dpi))

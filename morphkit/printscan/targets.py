@@ -21,9 +21,12 @@ _HALO_PERCENT = 4
 
 def measure_patches(layout: Layout, crop: Crop) -> tuple[NDArray[Any], float] | None:
     """Each patch's colour, and the median noise within a patch. None if any is cut off."""
-    crops = [crop(box.inset(_PATCH_RIM)) for box in layout.patches()]
-    if any(each is None for each in crops):
-        return None
+    boxes, crops = [box.inset(_PATCH_RIM) for box in layout.patches()], []
+    for row in (boxes[:GREYS], boxes[GREYS:]):
+        left, right = min(row), max(row)
+        if (strip := crop(left._replace(width=right.x + right.width - left.x))) is None:
+            return None
+        crops += [strip[box._replace(x=box.x - left.x, y=0).pixels()] for box in row]
     pixels = np.reshape(np.array(crops), (len(crops), -1, 3))
     return pixels.mean(1), float(np.median(pixels.std(1)))
 

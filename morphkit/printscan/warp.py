@@ -111,11 +111,20 @@ class Warp:
             start + (np.arange(-1, side // _NODE_PX + 2) + 0.5) * _NODE_PX * length / side
             for start, length, side in zip(box[:2], box[2:], size, strict=True)
         )
-        nodes = (self.to_scan(np.stack(np.meshgrid(x, y), -1).reshape(-1, 2)) - 0.5).astype(np.float32)
+        nodes = self.to_scan(np.stack(np.meshgrid(x, y), -1).reshape(-1, 2)) - 0.5
+        start = np.clip(nodes.min(0) - 4, 0, np.subtract(pixels.shape[1::-1], 1)).astype(int)
+        stop = np.maximum(nodes.max(0) + 6, start + 1).astype(int)
+        part = pixels[start[1] : stop[1], start[0] : stop[0]]
         step = _NODE_PX * times
         inner = slice(step, step + size[1] * times), slice(step, step + size[0] * times)
-        maps = [cv2.resize(axis, None, fx=step, fy=step)[inner] for axis in nodes.T.reshape(2, len(y), len(x))]
-        # Linear interpolation blurs by up to half a pixel of the scan, which only a fine scan can spare.
-        kernel = cv2.INTER_LINEAR if rough or times > 1 else cv2.INTER_LANCZOS4
-        crop = cv2.remap(pixels, *maps, kernel, borderMode=cv2.BORDER_REPLICATE)
-        return crop if times == 1 else cv2.resize(crop, size, interpolation=cv2.INTER_AREA)
+        axes = (nodes - start).T.reshape(2, len(y), len(x)).astype(np.float32)
+        maps = [cv2.resize(axis, None, fx=step, fy=step)[inner] for axis in axes]
+        if times == 1:
+            # Linear interpolation blurs by up to half a pixel of the scan, which only a fine scan can spare.
+            kernel = cv2.INTER_LINEAR if rough else cv2.INTER_LANCZOS4
+            return cv2.remap(part, *maps, kernel, borderMode=cv2.BORDER_REPLICATE)
+        if part.ndim == 3:
+            part = cv2.cvtColor(part, cv2.COLOR_RGB2RGBA)  # four channels remap twice as fast as three
+        fine = cv2.remap(part, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        crop = cv2.resize(fine, size, interpolation=cv2.INTER_AREA)
+        return cv2.cvtColor(crop, cv2.COLOR_RGBA2RGB) if crop.ndim == 3 else crop

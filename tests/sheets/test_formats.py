@@ -152,4 +152,5 @@ def test_35_by_45_on_a4_shrunk_to_fit_with_photos_of_other_shapes(originals, tmp
     for name, size in {**sizes, "sub/wide": (2400, 1600)}.items():
         scan, original = Image.open(tmp_path / f"out/{name}.png"), Image.open(tmp_path / f"images/{name}.jpg")
         assert scan.size == size
-        assert np.abs(devices.tone(original.resize(size)) - scan)[5:-5, 5:-5].mean() < 3
+        error = cv2.blur(devices.tone(original.resize(size)) - scan, (5, 5))  # without the noise
+        assert np.abs(error)[8:-8, 8:-8].mean() < 2

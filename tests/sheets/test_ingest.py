@@ -156,7 +156,7 @@ def test_enhancement_is_noticed(printed, ingest):
     quality = ingest({"1.jpg": sharpened, "2.jpg": stretched, "3.jpg": cv2.GaussianBlur(printed.scans[3], (0, 0), 1.5)})
     assert {warning.partition(":")[0]: sheets for warning, sheets in quality["warnings"].items()} == {
         "halos along edges": "1",
-        "shadows are clipped": "2",
+        "highlights are clipped": "2",
         "colours are stronger than the originals": "2",
         "colours differ from the other sheets'": "2",
         "more blurred than the other sheets": "3",

@@ -10,7 +10,7 @@ from morphkit.printscan import QUALITY, Quality
 from morphkit.printscan.remarks import remarks
 from morphkit.report.blocks import DASH, Block, Chapter, Number, Section, Table
 from morphkit.report.page import render_page
-from morphkit.study.layout import medium_folder
+from morphkit.study.layout import DIGITAL, medium_folder
 from morphkit.study.sections.context import Context
 
 _MOST_REMARKS = 500
@@ -69,23 +69,23 @@ def _about(quality: Quality) -> str:
     )
 
 
-def _findings(medium: str, quality: Quality) -> Iterator[str]:
+def _findings(medium: str, quality: Quality, waiting: bool) -> Iterator[str]:
     yield (
         f"Of the {quality['photos']:,} photos of {medium}, {quality['found']:,} are scanned, "
         f"{quality['pending']:,} pending and {len(quality['lost']):,} lost."
-    )
+    ) + (" It is in no scenario yet: too few of its bona fides are scanned." if waiting else "")
     for warning, sheets in quality.get("warnings", {}).items():
         yield f"In {medium}, sheets {sheets}: {warning}."
 
 
-def quality_section(name: str, medium: str, quality: Quality) -> Section:
+def quality_section(name: str, medium: str, quality: Quality, *, waiting: bool = False) -> Section:
     blocks: list[Block] = [_about(quality)]
     if lines := [[line] for line in remarks(quality)]:
         note = f"The first {_MOST_REMARKS}; {QUALITY} has them all." if len(lines) > _MOST_REMARKS else ""
         blocks.append(Table(f"{name}-remarks", "To see to", ["Remark"], lines[:_MOST_REMARKS], note, len(lines) > 20))
     if quality.get("sheets"):
         blocks += _sheet_tables(name, quality["sheets"])
-    return Section(f"Quality of {medium}", blocks, list(_findings(medium, quality)))
+    return Section(f"Quality of {medium}", blocks, list(_findings(medium, quality, waiting)))
 
 
 def write_quality_sheet(path: Path, run: str, quality: Quality) -> None:
@@ -96,8 +96,11 @@ def write_quality_sheet(path: Path, run: str, quality: Quality) -> None:
 
 def sections(context: Context) -> list[Section]:
     files = {medium: medium_folder(context.dataset, medium) / QUALITY for medium in context.params.media}
+    scenarios = context.results.scenarios()
     return [
-        quality_section(context.name("quality", medium), medium, read_json(file))
+        quality_section(
+            context.name("quality", medium), medium, read_json(file), waiting=(DIGITAL, medium) not in scenarios
+        )
         for medium, file in files.items()
         if file.exists()
     ]
