@@ -131,7 +131,7 @@ def calibrate(run: Run, originals: Originals = None, as_json: AsJson = False) ->
     if as_json:
         print_json({**asdict(found), "medium": entry})
         return
-    print(f"# Fitted to sheets {format_sheets(found.fitted_sheets)} of run {found.run}.")
+    print(f"# Fitted to sheets {format_sheets(found.fitted_sheets)} of run {found.run}, at {found.photo_px} px.")
     print(f"# Against {found.held_out_photos} photos of the sheets left out, {format_sheets(found.held_out_sheets)}:")
     print(f"#   {'':8}{'RMS (levels)':>14}{'colour error':>14}{'noise':>8}{'detail (%)':>12}")
     for name, fit in found.agreement.items():

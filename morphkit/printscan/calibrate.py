@@ -39,6 +39,7 @@ class Calibration:
     fitted_sheets: list[int]
     held_out_sheets: list[int]
     held_out_photos: int
+    photo_px: int  # the longer side at which it was fitted
     scan_noise: float  # what the fitted medium leaves unexplained in the scans, in levels
     agreement: dict[str, Agreement]  # of no medium, the default one and the fitted one
 
@@ -113,4 +114,5 @@ def calibrate_medium(
     media = {"digital": None, "default": SimulatedMedium(), "fitted": medium}
     judged = {name: _agreement(each, unseen) for name, each in media.items()}
     agreement = {name: each[0] for name, each in judged.items()}
-    return Calibration(scanned.manifest.id, medium, fitted, held_out, len(unseen), judged["fitted"][1], agreement)
+    noise = judged["fitted"][1]
+    return Calibration(scanned.manifest.id, medium, fitted, held_out, len(unseen), longer, noise, agreement)

@@ -20,7 +20,7 @@ _TONE = slice(2, 2 + _TONE_KNOTS)  # in the unknowns, after the blur and the pri
 _COLOUR = slice(2 + _TONE_KNOTS, None)
 _TILES, _SAMPLES, _ROUNDS = 64, 30_000, 12
 _PATCH_WEIGHT = np.where(np.arange(len(PATCHES)) < GREYS, 60.0, 5.0)  # in samples; colours may be out of gamut
-_SMOOTHNESS = 15.0
+_SMOOTHNESS = 6.0
 _BLUR_LIMITS = 0.3, 8.0
 
 

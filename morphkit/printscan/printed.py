@@ -9,6 +9,7 @@ from morphkit.images import read_origin
 from morphkit.printscan import QUALITY, Collected, Quality, Track, Wanted, untracked
 from morphkit.printscan.ingest import ScannedRun
 from morphkit.printscan.manifest import SCANS, read_manifest
+from morphkit.printscan.printing import keep_from_git
 from morphkit.printscan.quality import CHANGED, assess
 from morphkit.settings import Settings
 
@@ -68,6 +69,8 @@ def ingest_scans(
     targets = {photo.name: out / f"{photo.name}.png" for _, _, photo in manifest.photos()}
     if others := [file for file in targets.values() if file.exists() and not _is_scan_of(manifest.medium, file)]:
         raise MorphkitError(f"not from this run, and would be overwritten: {some(others)}; choose another folder")
+    if not out.exists():
+        keep_from_git(out)
     scanned = ScannedRun(run, cache or out / ".cache", checksum, track)
     changed, unchecked, earlier = {}, [], []
     for sheet, slot, photo in manifest.photos():

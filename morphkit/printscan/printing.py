@@ -15,7 +15,7 @@ import numpy as np
 
 from morphkit.cache import digest
 from morphkit.errors import MorphkitError, some
-from morphkit.files import list_files, sha256, staged_folder, write_json
+from morphkit.files import list_files, sha256, staged_folder, write_bytes, write_json
 from morphkit.images import PHOTO_SUFFIXES, Image, decode_image, naming, read_origin
 from morphkit.parallel import batched, parallel_map
 from morphkit.png import deflate_rows
@@ -67,6 +67,11 @@ def _prepare(
     image = resized(image, (width, height))
     pixels = PaperProfile.read(profile).convert(image) if profile else image
     return photo, Packed(deflate_rows(pixels), pixels.shape, box)
+
+
+def keep_from_git(folder: Path) -> None:
+    """For a new folder of faces, which may lie in a study's repository."""
+    write_bytes(folder / ".gitignore", b"*\n")
 
 
 def _check_unused(run: Path) -> None:
@@ -122,6 +127,7 @@ def print_sheets(
         manifest = Manifest(id=run_id, settings=settings, profile=about_profile, source=back, sheets=printed)
         write_json(out / MANIFEST, manifest.model_dump(mode="json"))
         (out / SCANS).mkdir()
+        keep_from_git(out)
         _check_unused(run)
     return manifest
 

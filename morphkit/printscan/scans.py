@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 import tifffile
 from numpy.typing import NDArray
-from PIL import Image as Pillow
 from PIL import ExifTags, UnidentifiedImageError
+from PIL import Image as Pillow
 
 from morphkit.errors import SampleError
 from morphkit.images import Image, to_srgb

@@ -17,7 +17,7 @@ Points = NDArray[np.float64]
 _RIPPLE_STEP, _MESH_STEP = 32, 280  # between knots
 _RIPPLE_PX, _RIPPLE_BEND_PX = 1.0, 0.3  # the expected size, and second difference from knot to knot
 _MESH_PX, _MESH_BEND_PX = 5.0, 1.0
-_NODE_PX = 8  # in a crop; the map is exact at nodes and linear between them
+_NODE_PX = 12  # in a crop; the map is exact at nodes and linear between them
 
 
 def _hats(positions: NDArray[Any], knots: int) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -20,15 +20,16 @@ def tone_of(medium):
     return np.array([quiet.apply(np.full((4, 4, 3), level, np.uint8), rng).mean() for level in LEVELS])
 
 
-def blur_of(medium):
-    return np.hypot(medium.printer_blur, medium.scanner_blur)
+def assert_recovers(medium, devices):
+    blur, tone_error = np.hypot(medium.printer_blur, medium.scanner_blur), tone_of(medium) - devices.tone(LEVELS)
+    print(f"blur {blur:.2f} px for {devices.blur}; tone within {np.abs(tone_error).max():.1f} levels")
+    assert blur == pytest.approx(devices.blur, rel=0.15) and np.abs(tone_error).max() < 3
 
 
 def test_it_recovers_the_devices_through_paper(printed, ingested):
     found = calibrate_medium(printed.folder, cache=ingested[0] / ".cache")
     assert (found.fitted_sheets, found.held_out_sheets, found.held_out_photos) == ([1, 3], [2], 12)
-    assert blur_of(found.medium) == pytest.approx(Devices().blur, rel=0.15)
-    assert np.abs(tone_of(found.medium) - Devices().tone(LEVELS)).max() < 3
+    assert_recovers(found.medium, Devices())
     fitted, digital = found.agreement["fitted"], found.agreement["digital"]
     assert fitted.rms < digital.rms / 3 and fitted.colour_error < 1.5 < found.agreement["default"].colour_error
     assert fitted.noise == pytest.approx(found.scan_noise, rel=0.25) and 90 < fitted.detail < 110
@@ -42,8 +43,7 @@ def test_a_soft_dark_medium_through_the_command(printed, run):
     (entry,) = YAML(typ="safe").load(command("morphkit", "sheets", "calibrate", run).stdout)["media"].values()
     assert entry.pop("kind") == "simulated"
     medium = SimulatedMedium(**entry)
-    assert blur_of(medium) == pytest.approx(2.2, rel=0.15)
-    assert np.abs(tone_of(medium) - devices.tone(LEVELS)).max() < 3
+    assert_recovers(medium, devices)
     assert np.array(medium.colour)[:, :3] == pytest.approx(0.75 * np.eye(3) + 0.25 / 3, abs=0.04)
 
 

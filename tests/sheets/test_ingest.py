@@ -45,9 +45,12 @@ def test_the_mean_error_is_under_half_a_pixel(printed, sheet):
     assert (number, located.markers) == (sheet, 18)
     grid = np.random.default_rng(0).random((1000, 2))
     places = photo_places(printed.folder / "sheets.pdf", sheet)
+    errors = []
     for box, place in zip(printed.manifest.boxes(sheet), places, strict=True):
         found = printed.devices[sheet].to_page(*warp.to_scan(box[:2] + grid * box[2:]).T, (2550, 3300))
-        assert np.linalg.norm(np.transpose(found) - (place[:2] + grid * place[2:]), axis=1).mean() < 0.25
+        errors.append(np.linalg.norm(np.transpose(found) - (place[:2] + grid * place[2:]), axis=1).mean())
+    print(f"mean error {np.mean(errors):.2f} px; worst photo {max(errors):.2f} px")
+    assert max(errors) < 0.25
 
 
 def test_a_scanned_morph_says_that_it_is_one(ingested, printed):
@@ -147,6 +150,11 @@ def test_nothing_of_the_users_is_overwritten(run):
         ingest_scans(run, run.parent / "originals")
     with pytest.raises(MorphkitError, match="among the scans"):
         ingest_scans(run, run / "scans/out")
+
+
+def test_git_sees_no_face(printed, ingested):
+    for folder in (printed.folder, ingested[0]):
+        assert (folder / ".gitignore").read_text() == "*\n"
 
 
 @pytest.mark.slow

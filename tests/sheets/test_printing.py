@@ -9,6 +9,7 @@ from PIL import Image, ImageCms
 from morphkit.errors import MorphkitError
 from morphkit.images import read_image
 from morphkit.printscan.manifest import PrintSettings, read_manifest
+from morphkit.printscan.pdf import printed_greys
 from morphkit.printscan.printing import format_sheets, parse_sheets, print_sheets, reprint_sheets
 from tests.sheets.paper import photo_places, render, text_of
 from tests.support import refusal
@@ -52,6 +53,19 @@ def test_a_reprint_is_the_same_sheet(printed, tmp_path):
         reprint_sheets(printed.folder, [1], tmp_path / "again.pdf")
     with pytest.raises(MorphkitError, match="sheets 1 to 3, not 4"):
         reprint_sheets(printed.folder, [4], tmp_path / "four.pdf")
+
+
+def test_a_long_run_is_split_into_several_pdfs(originals, tmp_path, monkeypatch):
+    monkeypatch.setattr("morphkit.printscan.manifest._SHEETS_PER_PDF", 2)
+    manifest = print_sheets(originals, tmp_path / "run", PrintSettings(ppi=150))
+    assert sorted(path.name for path in (tmp_path / "run").glob("*.pdf")) == ["sheets-2.pdf", "sheets.pdf"]
+    assert len(printed_greys(tmp_path / "run", manifest.id, manifest.settings, 3)) == 6
+    reprint_sheets(tmp_path / "run", [2, 3], tmp_path / "again.pdf")
+    with pikepdf.open(tmp_path / "again.pdf") as pdf:
+        assert [str(page.MorphkitSheet)[-1] for page in pdf.pages] == ["2", "3"]
+    shutil.copy(tmp_path / "again.pdf", tmp_path / "run/sheets.pdf")
+    with pytest.raises(MorphkitError, match="restore it"):
+        printed_greys(tmp_path / "run", manifest.id, manifest.settings, 1)
 
 
 def test_lists_of_sheets():

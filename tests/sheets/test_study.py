@@ -59,12 +59,17 @@ def test_from_printing_to_the_four_scenarios(tmp_path, monkeypatch):
         return study.results().where(method="landmark", metric="prodavg_mmpmr")
 
     (run / "scans").rmdir()  # as after a checkout
-    study.set(media={"inkjet": {"kind": "printed", "run": "inputs/prints/inkjet", "restricted": False}})
+    study.set(media={"inkjet": {"kind": "printed", "run": "inputs/prints/inkjet"}}, remote="restricted")
     study.repro()
     assert pending() == 33 and rates().scenarios() == scenarios("inkjet")[:1] and not (run / "scans").exists()
     assert [row.n for row in rates()] == [15]
+    assert "It is in no scenario yet" in (study.folder / "reports/index.html").read_text()
 
     scan(1, 3)
+    study.run("morphkit", "add", run)
+    assert (
+        study.run("git", "ls-files", "--others", "--exclude-standard", "inputs").stdout == "inputs/prints/inkjet.dvc\n"
+    )
     assert "media@orl-inkjet" in study.repro()
     bona_fides, morphs = (read_index(images / "inkjet" / name) for name in ("bona_fide", "landmark"))
     waiting = {photo.name.rpartition("/")[2] for photo in manifest.sheets[1]}
@@ -76,7 +81,7 @@ def test_from_printing_to_the_four_scenarios(tmp_path, monkeypatch):
 
     scan(2)
     study.run("morphkit", "sheets", "ingest", run, "--out", "inputs/elsewhere")
-    elsewhere = {"kind": "cropped", "folder": "inputs/elsewhere", "restricted": False}
+    elsewhere = {"kind": "cropped", "folder": "inputs/elsewhere"}
     study.set(media={**study.params()["media"], "elsewhere": elsewhere})
     before = {file: sha256(file) for file in list_files(run)}
     study.repro()
@@ -89,7 +94,7 @@ def test_from_printing_to_the_four_scenarios(tmp_path, monkeypatch):
         origin = read_origin(images / medium / "landmark/s1+s2.png")
         assert origin["morph"] and origin["contributors"] == ["s1", "s2"] and "printed" in origin["medium"]
     report = (study.folder / "reports/index.html").read_text()
-    assert "Quality of inkjet" in report and "printer: Stand-in" in report and "from inkjet" in report
+    assert "Quality of the scans: inkjet" in report and "printer: Stand-in" in report and "from inkjet" in report
 
     study.set(methods={"landmark": {"alpha": 0.4}}, media={"inkjet": study.params()["media"]["inkjet"]})
     study.repro("stages/media/dvc.yaml")

@@ -71,21 +71,23 @@ def _about(quality: Quality) -> str:
 
 def _findings(medium: str, quality: Quality, waiting: bool) -> Iterator[str]:
     yield (
-        f"Of the {quality['photos']:,} photos of {medium}, {quality['found']:,} are scanned, "
+        f"Of the {quality['photos']:,} photos of '{medium}', {quality['found']:,} are scanned, "
         f"{quality['pending']:,} pending and {len(quality['lost']):,} lost."
     ) + (" It is in no scenario yet: too few of its bona fides are scanned." if waiting else "")
     for warning, sheets in quality.get("warnings", {}).items():
-        yield f"In {medium}, sheets {sheets}: {warning}."
+        yield f"In '{medium}', sheets {sheets}: {warning}."
 
 
 def quality_section(name: str, medium: str, quality: Quality, *, waiting: bool = False) -> Section:
     blocks: list[Block] = [_about(quality)]
     if lines := [[line] for line in remarks(quality)]:
         note = f"The first {_MOST_REMARKS}; {QUALITY} has them all." if len(lines) > _MOST_REMARKS else ""
-        blocks.append(Table(f"{name}-remarks", "To see to", ["Remark"], lines[:_MOST_REMARKS], note, len(lines) > 20))
+        blocks.append(
+            Table(f"{name}-remarks", "What needs attention", ["Remark"], lines[:_MOST_REMARKS], note, len(lines) > 20)
+        )
     if quality.get("sheets"):
         blocks += _sheet_tables(name, quality["sheets"])
-    return Section(f"Quality of {medium}", blocks, list(_findings(medium, quality, waiting)))
+    return Section(f"Quality of the scans: {medium}", blocks, list(_findings(medium, quality, waiting)))
 
 
 def write_quality_sheet(path: Path, run: str, quality: Quality) -> None:
