@@ -21,6 +21,8 @@ _COLOUR = slice(2 + _TONE_KNOTS, None)
 _TILES, _SAMPLES, _ROUNDS = 64, 30_000, 12
 _PATCH_WEIGHT = np.where(np.arange(len(PATCHES)) < GREYS, 60.0, 5.0)  # in samples; colours may be out of gamut
 _SMOOTHNESS = 6.0
+_LUMA = np.array([0.299, 0.587, 0.114])
+_ONTO_LUMA = np.outer(_LUMA, _LUMA) / (_LUMA @ _LUMA)  # blur is judged by it, since JPEG blurs colour far more
 _BLUR_LIMITS = 0.3, 8.0
 
 
@@ -83,7 +85,9 @@ def _fit_response(tiles: _Tiles, patches: NDArray[Any] | None) -> NDArray[Any]:
         levels = np.r_[blur(tiles.originals.astype(np.float32), total * tiles.scale)[tiles.samples], PATCHES]
         slopes = np.dstack([(wider - inked) / 0.05, (earlier - inked) / 0.02, _hats(levels, _TONE_KNOTS)])
         mixed = np.c_[inked, np.ones(len(inked))]
-        jacobian = np.dstack([colour[:, :3] @ slopes, np.kron(np.eye(3), mixed[:, None])]).reshape(-1, len(unknowns))
+        slopes = colour[:, :3] @ slopes
+        slopes[..., :2] = _ONTO_LUMA @ slopes[..., :2]
+        jacobian = np.dstack([slopes, np.kron(np.eye(3), mixed[:, None])]).reshape(-1, len(unknowns))
         residual = (target - mixed @ colour.T).ravel()
         spread = 2 * np.median(np.abs(residual)) + 1
         weighted = jacobian.T * (weights * spread / np.maximum(np.abs(residual), spread))

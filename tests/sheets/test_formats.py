@@ -152,5 +152,5 @@ def test_35_by_45_on_a4_shrunk_to_fit_with_photos_of_other_shapes(originals, tmp
     for name, size in {**sizes, "sub/wide": (2400, 1600)}.items():
         scan, original = Image.open(tmp_path / f"out/{name}.png"), Image.open(tmp_path / f"images/{name}.jpg")
         assert scan.size == size
-        error = cv2.blur(devices.tone(original.resize(size)) - scan, (5, 5))  # without the noise
-        assert np.abs(error)[8:-8, 8:-8].mean() < 2
+        error = devices.tone(original.resize((80, 80))) - scan.resize((80, 80))  # without the noise and the blur
+        assert np.abs(error)[2:-2, 2:-2].mean() < 1.5
