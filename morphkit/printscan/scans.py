@@ -146,6 +146,7 @@ def read_page(path: Path, index: int) -> Scan:
         flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
         flags |= cv2.IMREAD_COLOR_RGB if picture.mode.startswith("RGB") else cv2.IMREAD_GRAYSCALE
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        pixels: NDArray[Any] | None
         if picture.format == "TIFF" and _has_deep_planes(picture):
             pixels = np.dstack(list(tifffile.imread(path, key=index)[:3]))
         elif picture.format == "TIFF":
