@@ -9,14 +9,17 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "MorphkitError": "errors",
     "PhotoDetector": "study.detection.photos",
+    "calibrate_medium": "printscan.calibrate",
     "compare_photos": "recognition.photos",
     "detect_photo": "study.detection.photos",
     "diagnose": "study.doctor",
     "frechet_distance": "metrics.fidelity",
+    "ingest_scans": "printscan.printed",
     "init_study": "study.init",
     "load_recognizer": "recognition",
     "morph_images": "morph2d.landmark",
     "morph_photos": "morph2d.photos",
+    "print_sheets": "printscan.printing",
     "read_image": "images",
     "verification": "metrics.verification",
 }

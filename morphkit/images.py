@@ -136,17 +136,23 @@ def check_output_format(path: Path) -> None:
         raise MorphkitError(f"{path}: end the name in .png, .jpg or .tif, which can record an image's origin")
 
 
+def _record(origin: Origin) -> str:
+    return json.dumps({"software": "morphkit", **origin})
+
+
+def png_bytes(image: Image, origin: Origin) -> bytes:
+    return encode_png(image, {"Description": _describe(origin), _ORIGIN_KEY: _record(origin)} if origin else {})
+
+
 def write_image(path: Path, image: Image, origin: Origin) -> None:
     """Write a PNG, JPEG or TIFF whose metadata gives its origin, as a sentence and as JSON."""
     check_output_format(path)
-    description, record = _describe(origin), json.dumps({"software": "morphkit", **origin})
     if path.suffix.lower() == ".png":
-        texts = {"Description": description, _ORIGIN_KEY: record} if origin else {}
-        write_bytes(path, encode_png(image, texts))
+        write_bytes(path, png_bytes(image, origin))
         return
     exif = Pillow.Exif()
-    exif[ExifTags.Base.ImageDescription] = description.encode("ascii", "backslashreplace").decode()
-    exif[ExifTags.Base.Software] = record
+    exif[ExifTags.Base.ImageDescription] = _describe(origin).encode("ascii", "backslashreplace").decode()
+    exif[ExifTags.Base.Software] = _record(origin)
     kind = _EXIF_FORMATS[path.suffix.lower()]
     quality = {"quality": 95, "subsampling": 0} if kind == "JPEG" else {}
     with staged_file(path) as partial:

@@ -25,39 +25,49 @@ def _header(width: int, height: int) -> bytes:
     )
 
 
-def encode_png(image: NDArray[np.uint8], texts: Mapping[str, str]) -> bytes:
-    """An H x W x 3 sRGB image with text entries. The same input gives the same bytes."""
+def deflate_rows(image: NDArray[np.uint8]) -> bytes:
+    """Pixels as a PNG holds them, and as a PDF can."""
     from isal import isal_zlib
 
-    height, width = image.shape[:2]
-    rows = image.reshape(height, 3 * width)
-    filtered = np.empty((height, 1 + 3 * width), np.uint8)
+    rows = image.reshape(len(image), -1)
+    filtered = np.empty((len(rows), 1 + rows.shape[1]), np.uint8)
     filtered[:, 0] = _UP_FILTER
     filtered[0, 1:] = rows[0]
     np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
+    return isal_zlib.compress(filtered.data, 1)
+
+
+def inflate_rows(data: bytes, height: int, width: int, channels: int = 3) -> NDArray[np.uint8] | None:
+    """The pixels, if `deflate_rows` made the data."""
+    from isal import isal_zlib
+
+    size, stream = height * (1 + channels * width), isal_zlib.decompressobj()
+    try:
+        filtered = np.frombuffer(stream.decompress(data, size + 1), np.uint8)
+    except isal_zlib.error:  # type: ignore[misc]
+        return None
+    if not stream.eof or len(filtered) != size or (filtered[:: 1 + channels * width] != _UP_FILTER).any():
+        return None
+    rows = filtered.reshape(height, -1)[:, 1:].copy()
+    for above, row in pairwise(rows):
+        row += above
+    return rows.reshape(height, width, channels)
+
+
+def encode_png(image: NDArray[np.uint8], texts: Mapping[str, str]) -> bytes:
+    """An H x W x 3 sRGB image with text entries. The same input gives the same bytes."""
+    height, width = image.shape[:2]
     notes = [_chunk(b"iTXt", key.encode() + b"\0" * 5 + text.encode()) for key, text in texts.items()]
-    pixels = _chunk(b"IDAT", isal_zlib.compress(filtered.data, 1))
+    pixels = _chunk(b"IDAT", deflate_rows(image))
     return b"".join([_header(width, height), *notes, pixels, _chunk(b"IEND", b"")])
 
 
 def decode_own_png(data: bytes, width: int, height: int) -> NDArray[np.uint8] | None:
     """The image, if the file is whole and laid out exactly as `encode_png` does it."""
-    from isal import isal_zlib
-
     at = len(header := _header(width, height))
     while data[at + 4 : at + 8] == b"iTXt" and not data.startswith(b"XML:", at + 8):  # XMP can turn an image
         at += 12 + int.from_bytes(data[at : at + 4])
     end = at + 8 + int.from_bytes(data[at : at + 4])
     if not (data.startswith(header) and data[at + 4 : at + 8] == b"IDAT" and data[end + 4 :] == _chunk(b"IEND", b"")):
         return None
-    size, stream = height * (1 + 3 * width), isal_zlib.decompressobj()
-    try:
-        filtered = np.frombuffer(stream.decompress(data[at + 8 : end], size + 1), np.uint8)
-    except isal_zlib.error:  # type: ignore[misc]
-        return None
-    if not stream.eof or len(filtered) != size or (filtered[:: 1 + 3 * width] != _UP_FILTER).any():
-        return None
-    rows = filtered.reshape(height, -1)[:, 1:].copy()
-    for above, row in pairwise(rows):
-        row += above
-    return rows.reshape(height, width, 3)
+    return inflate_rows(data[at + 8 : end], height, width)

@@ -61,12 +61,17 @@ def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
 
 
 def render_page(
-    chapters: Sequence[Chapter], figures: dict[str, str], *, restricted: bool = False, faces: bool = True
+    chapters: Sequence[Chapter],
+    figures: dict[str, str],
+    *,
+    restricted: bool = False,
+    faces: bool = True,
+    title: str = "",
 ) -> str:
     environment = Environment(
         loader=PackageLoader("morphkit.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.filters.update(runs=_runs, thumbnail=_thumbnail)
     return environment.get_template("page.html").render(
-        chapters=chapters, figures=figures, restricted=restricted, faces=faces
+        chapters=chapters, figures=figures, restricted=restricted, faces=faces, title=title
     )

@@ -23,14 +23,18 @@ def scenarios_of(medium: str) -> list[Scenario]:
 class Protocol:
     """Scenarios are compared in pairs, so all of them use the images that every medium has.
 
-    A medium with no reference, no probe or no morph of a method yet is left out of what it lacks.
+    A medium with no morph of a method yet is left out of that method. One with so few scans that not even two subjects
+    would keep a reference and a probe is left out of everything.
     """
 
     def __init__(self, sets: Sets) -> None:
         self._sets = sets
         self._present = {key: {entry.name for entry in entries if entry.file} for key, entries in sets.items()}
         self.all_media = [medium for medium, name in sets if name == BONA_FIDE and medium != DIGITAL]
-        self.media = [medium for medium in self.all_media if self._has_both_roles(medium)]
+        joined: list[str] = []
+        for medium in sorted(self.all_media, key=lambda medium: -len(self._present[medium, BONA_FIDE])):
+            joined += [medium] if self._can_compare([*joined, medium]) else []
+        self.media = [medium for medium in self.all_media if medium in joined]
         self.scenarios = [DIGITAL_SCENARIO, *(each for medium in self.media for each in scenarios_of(medium))]
         bona_fides = self._common(BONA_FIDE, self.media)
         self.references = [entry for entry in bona_fides if entry.role == "reference"]
@@ -45,8 +49,10 @@ class Protocol:
         self.subjects = {entry.subject: entry for entry in bona_fides}
         self._numbers = {subject: number for number, subject in enumerate(self.subjects)}
 
-    def _has_both_roles(self, medium: str) -> bool:
-        return {"reference", "probe"} <= {entry.role for entry in self._sets[medium, BONA_FIDE] if entry.file}
+    def _can_compare(self, media: list[str]) -> bool:
+        common = self._common(BONA_FIDE, media)
+        enrolled, probed = ({each.subject for each in common if each.role == role} for role in ("reference", "probe"))
+        return len(enrolled & probed) >= 2 or len(common) == len(self._present[DIGITAL, BONA_FIDE])
 
     def _common(self, name: str, media: list[str]) -> list[Entry]:
         present = set.intersection(*(self._present[medium, name] for medium in (DIGITAL, *media)))

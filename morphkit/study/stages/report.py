@@ -15,6 +15,7 @@ from morphkit.study.sections import (
     gallery,
     groups,
     media,
+    print_runs,
     provenance,
     recognition,
     vulnerability,
@@ -22,7 +23,18 @@ from morphkit.study.sections import (
 from morphkit.study.sections.context import Context
 from morphkit.study.sharing import restricted_entries
 
-_ORDER = (vulnerability, media, attack_potential, detection, recognition, fidelity, groups, gallery, failures)
+_ORDER = (
+    vulnerability,
+    media,
+    attack_potential,
+    detection,
+    recognition,
+    fidelity,
+    groups,
+    print_runs,
+    gallery,
+    failures,
+)
 
 
 def _chapter(context: Context) -> Chapter:
