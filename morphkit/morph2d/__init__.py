@@ -8,6 +8,9 @@ from morphkit.settings import Settings
 
 KINDS = {
     "landmark": "morphkit.morph2d.landmark:LandmarkMorpher",
+    "stylegan2": "morphkit.morph2d.stylegan2:StyleGan2Morpher",
+    "dim": "morphkit.morph2d.dim:DimMorpher",
+    "imported": "morphkit.morph2d.imported:Imported",
     "unmorphed": "morphkit.morph2d:Unmorphed",
 }
 

@@ -13,6 +13,11 @@ KINDS = {
     "dlib": "morphkit.recognition.dlib_models:DlibResNet",
     "densenet": "morphkit.recognition.dlib_models:DenseNet",
     "lbp": "morphkit.recognition.lbp:Lbp",
+    "arcface": "morphkit.recognition.margin:ArcFace",
+    "elasticface": "morphkit.recognition.margin:ElasticFace",
+    "adaface": "morphkit.recognition.margin:AdaFace",
+    "magface": "morphkit.recognition.margin:MagFace",
+    "onnx": "morphkit.recognition.onnx_model:Onnx",
 }
 
 Metric = Literal["cosine", "euclidean"]

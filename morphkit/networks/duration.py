@@ -1,0 +1,24 @@
+"""Telling a user beforehand that work will take long."""
+
+import time
+from collections.abc import Callable
+
+_LONG_SECONDS = 300
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    """Timed again if that is cheap, since a first call sets up kernels."""
+    for _ in range(2):
+        start = time.perf_counter()
+        work()
+        if (seconds := time.perf_counter() - start) > 10:
+            break
+    return seconds
+
+
+def on_the_cpu(work: str, seconds: float) -> str | None:
+    """A sentence with the estimate, or None if the work is short."""
+    if seconds < _LONG_SECONDS:
+        return None
+    unit, length = next(each for each in (("days", 86_400), ("hours", 3600), ("minutes", 60)) if seconds >= 2 * each[1])
+    return f"{work} will take about {seconds / length:,.0f} {unit} on this CPU; a CUDA GPU is far faster."

@@ -1,0 +1,107 @@
+"""The four margin-loss recognisers, from their makers' own files."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphkit.assets import Requirement
+from morphkit.errors import MorphkitError
+from morphkit.networks.published import WEIGHTS, Published
+from morphkit.recognition import Metric, check_crops
+from morphkit.settings import Settings
+
+_MS1MV2 = "its training set, MS1MV2, is for non-commercial research"
+
+
+class _MarginRecognizer(Settings):
+    alignment: ClassVar[str] = "arcface"
+    metric: ClassVar[Metric] = "cosine"
+    kind: ClassVar[str]
+    published: ClassVar[Published]
+
+    weights: Path
+    precision: Literal["float32", "float16", "bfloat16"] = "float32"
+    mirror: bool = False
+    restricted: bool = True
+
+    def weight_files(self) -> list[Path]:
+        return [self.published.found(self.weights)]
+
+    def requirements(self) -> list[Requirement]:
+        return [self.published.requirement(self.weights)]
+
+    @cached_property
+    def network(self) -> Any:
+        [path] = self.weight_files()
+        import torch
+
+        from morphkit.networks.batches import ready
+        from morphkit.networks.iresnet import accelerate, load_iresnet
+
+        return ready(accelerate(load_iresnet(self.kind, path, self.published.what), getattr(torch, self.precision)))
+
+    def vectors(self, crops: NDArray[np.uint8]) -> NDArray[np.float32]:
+        """Before any normalising. For AdaFace and MagFace, a vector's length measures the photo's quality."""
+        network, crops = self.network, check_crops(crops, 112)
+        from morphkit.networks.batches import run_batched
+
+        vectors = run_batched(network, crops, cpu_batch=4)
+        if self.mirror:
+            vectors += run_batched(network, crops[:, :, ::-1], cpu_batch=4)
+        if not np.isfinite(vectors).all():  # it would otherwise count as the photo's failure to acquire
+            raise MorphkitError(f"{self.weights}: the network overflows in {self.precision}")
+        return vectors
+
+    def embed(self, crops: NDArray[np.uint8]) -> NDArray[np.float32]:
+        return self.vectors(crops)
+
+
+class ArcFace(_MarginRecognizer):
+    kind: ClassVar[str] = "arcface"
+    published: ClassVar[Published] = Published(
+        "ArcFace's glint360k_cosface_r100_fp16_0.1/backbone.pth",
+        "https://1drv.ms/u/s!AswpsDO2toNKq0lWY69vN58GR6mw (deepinsight/insightface, arcface_torch)",
+        "non-commercial research only",
+    )
+
+    weights: Path = WEIGHTS / "arcface/backbone.pth"
+
+
+class ElasticFace(_MarginRecognizer):
+    kind: ClassVar[str] = "elasticface"
+    published: ClassVar[Published] = Published(
+        "ElasticFace's 295672backbone.pth",
+        "https://drive.google.com/drive/folders/1q3ws_BQLmgXyiy2msvHummXq4pRqc1rx (fdbtrs/ElasticFace, Arc variant)",
+        "CC BY-NC-SA 4.0",
+    )
+
+    weights: Path = WEIGHTS / "elasticface/295672backbone.pth"
+
+
+class AdaFace(_MarginRecognizer):
+    kind: ClassVar[str] = "adaface"
+    published: ClassVar[Published] = Published(
+        "AdaFace's adaface_ir101_ms1mv2.ckpt",
+        "https://drive.google.com/file/d/1m757p4-tUU5xlSHLaO04sqnhvqankimN (mk-minchul/AdaFace)",
+        f"the repository is MIT; {_MS1MV2}",
+    )
+
+    weights: Path = WEIGHTS / "adaface/adaface_ir101_ms1mv2.ckpt"
+
+    def embed(self, crops: NDArray[np.uint8]) -> NDArray[np.float32]:
+        vectors = self.vectors(crops)
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+class MagFace(_MarginRecognizer):
+    kind: ClassVar[str] = "magface"
+    published: ClassVar[Published] = Published(
+        "MagFace's magface_epoch_00025.pth",
+        "https://drive.google.com/file/d/1Bd87admxOZvbIOAyTkGEntsEz3fyMt7H (IrvingMeng/MagFace)",
+        f"the repository is Apache-2.0; {_MS1MV2}",
+    )
+
+    weights: Path = WEIGHTS / "magface/magface_epoch_00025.pth"
