@@ -117,4 +117,5 @@ class GenerativeMorpher(Settings):
         """A sentence on how long this work takes, if it runs on the CPU and that is long."""
         if default_device().type != "cpu" or not faces + morphs:
             return None
-        return on_the_cpu(f"Inverting {faces:,} faces and decoding {morphs:,} morphs", self.seconds(faces, morphs))
+        work = f"Inverting {faces:,} faces and decoding {'one morph' if morphs == 1 else f'{morphs:,} morphs'}"
+        return on_the_cpu(work, self.seconds(faces, morphs))

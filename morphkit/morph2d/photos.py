@@ -1,5 +1,6 @@
 """One morph, from two photo files to a third."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from morphkit.errors import MorphkitError
 from morphkit.faces.portrait import PORTRAIT_PX, Portrait, make_portrait
 from morphkit.images import Image, check_output_format, decode_image, morph_origin, naming, write_image
 from morphkit.morph2d import KINDS, Unmorphed
+from morphkit.morph2d.generative import GenerativeMorpher
 from morphkit.settings import build, options_of
 
 
@@ -32,6 +34,11 @@ def morph_photos(
     check_output_format(out)
     if out.exists() and any(photo.exists() and out.samefile(photo) for photo in (a, b)):
         raise MorphkitError(f"{out}: the morph would overwrite one of its photos")
-    morph = morpher.morph(_portrait(a, size), _portrait(b, size))
-    write_image(out, morph, morph_origin((a.name, b.name), method, options_of(morpher)))
+    portraits, settings = (_portrait(a, size), _portrait(b, size)), options_of(morpher)
+    if isinstance(morpher, GenerativeMorpher):
+        settings = morpher.recorded()
+        if estimate := morpher.estimate(2, 1):
+            logging.getLogger(__name__).warning(estimate)
+    morph = morpher.morph(*portraits)
+    write_image(out, morph, morph_origin((a.name, b.name), method, settings))
     return morph

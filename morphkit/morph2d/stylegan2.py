@@ -51,7 +51,8 @@ class StyleGan2Morpher(GenerativeMorpher):
         from morphkit.networks.perceptual import load_perceptual
         from morphkit.networks.projection import Projector
 
-        return Projector(self.network, ready(load_perceptual(self.weight_files()[1])))
+        perceptual: Any = ready(load_perceptual(self.weight_files()[1]))
+        return Projector(self.network, perceptual)
 
     @cached_property
     def _noise(self) -> list[Any]:

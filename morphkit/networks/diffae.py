@@ -87,7 +87,8 @@ class _Attention(nn.Module):
 
     def forward(self, x: Tensor, _codes: object) -> Tensor:
         qkv = functional.linear(self.norm(x).flatten(2).mT, self.qkv.weight[..., 0], self.qkv.bias)
-        mixed = functional.scaled_dot_product_attention(*qkv[:, None].chunk(3, 3))[:, 0]
+        q, k, v = qkv[:, None].chunk(3, 3)
+        mixed = functional.scaled_dot_product_attention(q, k, v)[:, 0]
         return x + functional.linear(mixed, self.proj_out.weight[..., 0], self.proj_out.bias).mT.reshape(x.shape)
 
 

@@ -21,7 +21,7 @@ def learning_rate(progress: float) -> float:
 
 def noise_penalty(noises: Sequence[Tensor]) -> Tensor:
     """Each sample's autocorrelation of neighbours, at every scale from 8 px up. It keeps the face out of the noise."""
-    terms = []
+    terms: list[Tensor] = []
     maps = noises[0][:, :0]
     for side in sorted({noise.shape[-1] for noise in noises}, reverse=True):
         # All maps of one side, the halved larger ones too, go through together as channels.
