@@ -18,6 +18,7 @@ from morphkit.networks.checkpoints import (
     size_of,
     tensors_under,
 )
+from morphkit.networks.pointwise import add, norm_silu
 
 _GROUPS = 32
 _ATTENTION_PX = 16
@@ -28,28 +29,13 @@ def _at(modules: dict[int, nn.Module]) -> Any:
     return nn.ModuleDict({str(place): module for place, module in modules.items()})
 
 
-class _NormSilu(nn.GroupNorm):
-    """SiLU(GroupNorm(x) * scale + shift), where each sample has its own N x C scale and shift."""
+def _norm(width: int) -> nn.GroupNorm:
+    return nn.GroupNorm(_GROUPS, width)
 
-    def __init__(self, width: int) -> None:
-        super().__init__(_GROUPS, width)
 
-    def forward(self, x: Tensor, scale: Tensor | None = None, shift: Tensor | None = None) -> Tensor:
-        if x.is_cuda and x.dtype != torch.float32:
-            gain, offset = self._as_affine(x)
-            scale, shift = (gain, offset) if scale is None or shift is None else (gain * scale, offset * scale + shift)
-        else:
-            x = super().forward(x)
-        if scale is not None and shift is not None:
-            x = torch.addcmul(shift.to(x.dtype)[..., None, None], x, scale.to(x.dtype)[..., None, None])
-        return functional.silu(x, inplace=True)
-
-    def _as_affine(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """CUDA's GroupNorm copies a channels-last tensor to the other layout. These two sums read it in place."""
-        sums = x.sum((2, 3), dtype=torch.float32), torch.linalg.vector_norm(x, dim=(2, 3), dtype=torch.float32) ** 2
-        mean, square = torch.stack(sums).view(2, len(x), _GROUPS, -1).mean(3, keepdim=True) / x[0, 0].numel()
-        gain = ((square - mean * mean).clamp_min(0) + self.eps).rsqrt() * self.weight.view(_GROUPS, -1)
-        return gain.flatten(1), self.bias - (mean * gain).flatten(1)
+def _unbiased(conv: Any, x: Tensor) -> Tensor:
+    """The next step adds the bias, which saves a pass over the output."""
+    return functional.conv2d(x, conv.weight, padding=conv.padding)
 
 
 class _Residual(nn.Module):
@@ -58,12 +44,12 @@ class _Residual(nn.Module):
     def __init__(self, inputs: int, width: int, conditions: tuple[int, int] | None, zoom: float = 1) -> None:
         super().__init__()
         self.zoom = zoom
-        self.in_layers = _at({0: _NormSilu(inputs), 2: nn.Conv2d(inputs, width, 3, padding=1)})
-        self.skip_connection = nn.Identity() if inputs == width else nn.Conv2d(inputs, width, 1)
+        self.in_layers = _at({0: _norm(inputs), 2: nn.Conv2d(inputs, width, 3, padding=1)})
+        self.skip_connection: Any = None if inputs == width else nn.Conv2d(inputs, width, 1)
         if conditions:
             self.emb_layers = _at({1: nn.Linear(conditions[0], 2 * width)})
             self.cond_emb_layers = _at({1: nn.Linear(conditions[1], width)})
-            self.out_layers = _at({0: _NormSilu(width), 3: nn.Conv2d(width, width, 3, padding=1)})
+            self.out_layers = _at({0: _norm(width), 3: nn.Conv2d(width, width, 3, padding=1)})
 
     def _resample(self, x: Tensor) -> Tensor:
         if self.zoom == 1:
@@ -71,18 +57,22 @@ class _Residual(nn.Module):
         return functional.avg_pool2d(x, 2) if self.zoom < 1 else functional.interpolate(x, scale_factor=2)
 
     def forward(self, x: Tensor, codes: tuple[Tensor, Tensor] | None) -> Tensor:
-        h = self.in_layers["2"](self._resample(self.in_layers["0"](x)))
+        conv = self.in_layers["2"]
+        h = _unbiased(conv, self._resample(norm_silu(self.in_layers["0"], x)))
         if codes:
             scale, shift = self.emb_layers["1"](codes[0]).chunk(2, 1)
             identity = 1 + self.cond_emb_layers["1"](codes[1])
-            h = self.out_layers["3"](self.out_layers["0"](h, (1 + scale) * identity, shift * identity))
-        return h.add_(self.skip_connection(self._resample(x)))
+            h = norm_silu(self.out_layers["0"], h, conv.bias, ((1 + scale) * identity, shift * identity))
+            h = _unbiased(conv := self.out_layers["3"], h)
+        if self.skip_connection is None:
+            return add(h, self._resample(x), conv.bias)
+        return add(h, _unbiased(self.skip_connection, x), conv.bias + self.skip_connection.bias)
 
 
 class _Attention(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.norm = nn.GroupNorm(_GROUPS, width)
+        self.norm = _norm(width)
         self.qkv, self.proj_out = nn.Conv1d(width, 3 * width, 1), nn.Conv1d(width, width, 1)
 
     def forward(self, x: Tensor, _codes: object) -> Tensor:
@@ -123,12 +113,12 @@ class _DownPath(nn.Module):
 class _Encoder(_DownPath):
     def __init__(self, side: int, widths: Sequence[int], code: int) -> None:
         super().__init__(side, widths, None)
-        self.out = _at({0: _NormSilu(widths[-1]), 3: nn.Conv2d(widths[-1], code, 1)})
+        self.out = _at({0: _norm(widths[-1]), 3: nn.Conv2d(widths[-1], code, 1)})
 
     def forward(self, x: Tensor) -> Tensor:
         for block in (*self.input_blocks, self.middle_block):
             x = block(x)
-        return self.out["3"](self.out["0"](x).mean((2, 3), keepdim=True)).flatten(1)
+        return self.out["3"](norm_silu(self.out["0"], x).mean((2, 3), keepdim=True)).flatten(1)
 
 
 class DiffAE(_DownPath):
@@ -150,7 +140,7 @@ class DiffAE(_DownPath):
                 self.output_blocks.append(block)
             if level:
                 block.append(_Residual(width, width, conditions, zoom=2))
-        self.out = _at({0: _NormSilu(widths[0]), 2: nn.Conv2d(widths[0], 3, 3, padding=1)})
+        self.out = _at({0: _norm(widths[0]), 2: nn.Conv2d(widths[0], 3, 3, padding=1)})
 
     def forward(self, x: Tensor, timesteps: Tensor, z: Tensor) -> Tensor:
         """The noise in `x` at the original timesteps, 0 to 999: one for each sample, or one for all."""
@@ -164,7 +154,7 @@ class DiffAE(_DownPath):
         h = self.middle_block(skips[-1], codes)
         for block in self.output_blocks:
             h = block(torch.cat([h, skips.pop()], 1), codes)
-        return self.out["2"](self.out["0"](h)).float()
+        return self.out["2"](norm_silu(self.out["0"], h)).float()
 
     def mix_precision(self, dtype: torch.dtype) -> "DiffAE":
         """Run the UNet's feature maps in `dtype`. The encoder, the codes and all sums stay in float32."""

@@ -23,6 +23,7 @@ from morphkit.networks.nvidia_pickle import read_generator
 
 _GAIN = math.sqrt(2)
 _SLOPE = 0.2
+_MAPPING_LAYERS = 8
 _MAPPING_RATE = 0.01
 
 
@@ -49,6 +50,21 @@ class _Modulated(nn.Module):
         return x * style.to(x.dtype)[..., None, None], self.weight[0] / math.sqrt(self.weight[0, 0].numel()), style
 
 
+def upsample_in_two_steps(x: Tensor, kernel: Tensor, blur: Tensor) -> Tensor:
+    """A transposed convolution, then the filter."""
+    x = functional.conv_transpose2d(x, kernel.transpose(0, 1).to(x.dtype), stride=2)
+    return functional.conv2d(x, blur.to(x.dtype).repeat(x.shape[1], 1, 1, 1), padding=1, groups=x.shape[1])
+
+
+def upsample_by_phases(x: Tensor, kernel: Tensor, blur: Tensor) -> Tensor:
+    """The same, as one 3 x 3 kernel for each pixel of a 2 x 2 block: four times the work, but all on tensor cores."""
+    spread = functional.conv2d(torch.eye(9, device=x.device).view(9, 1, 3, 3), blur[None, None], padding=3)
+    filtered = (kernel.flatten(2) @ spread.view(9, 36)).unflatten(2, (3, 2, 3, 2))
+    phases = filtered.flip(2, 4).permute(3, 5, 0, 1, 2, 4).flatten(0, 2)
+    blocks = functional.conv2d(x, phases.to(x.dtype), padding=1).permute(0, 2, 3, 1).unflatten(3, (2, 2, -1))
+    return blocks.transpose(2, 3).reshape(len(x), 2 * x.shape[2], 2 * x.shape[3], -1).permute(0, 3, 1, 2)
+
+
 class _Styled(nn.Module):
     def __init__(self, inputs: int, width: int, code: int, *, up: bool = False) -> None:
         super().__init__()
@@ -60,8 +76,8 @@ class _Styled(nn.Module):
         x, kernel, style = self.conv(x, w)
         demodulation = (style.square() @ kernel.square().sum((2, 3)).T + 1e-8).rsqrt()
         if self.up:
-            x = functional.conv_transpose2d(x, kernel.transpose(0, 1).to(x.dtype), stride=2)
-            x = functional.conv2d(x, blur.to(x.dtype).repeat(len(kernel), 1, 1, 1), padding=1, groups=len(kernel))
+            mixed = x.is_cuda and x.dtype != torch.float32
+            x = (upsample_by_phases if mixed else upsample_in_two_steps)(x, kernel, blur)
         else:
             x = functional.conv2d(x, kernel.to(x.dtype), padding=1)
         # The activation's gain goes into the small factors, which saves a pass over x.
@@ -84,10 +100,10 @@ class _ToRgb(nn.Module):
 class Generator(nn.Module):
     """`widths` are those at 4, 8, 16... pixels."""
 
-    def __init__(self, code: int, mapping_layers: int, widths: Sequence[int]) -> None:
+    def __init__(self, code: int, widths: Sequence[int]) -> None:
         super().__init__()
         self.code, self.side = code, 2 << len(widths)
-        self.style = nn.ModuleDict({str(at + 1): _Dense(code, code) for at in range(mapping_layers)})
+        self.style = nn.ModuleDict({str(at + 1): _Dense(code, code) for at in range(_MAPPING_LAYERS)})
         self.input = _named(input=[1, widths[0], 4, 4])
         self.conv1, self.to_rgb1 = _Styled(widths[0], widths[0], code), _ToRgb(widths[0], code)
         self.convs, self.to_rgbs = nn.ModuleList(), nn.ModuleList()
@@ -136,5 +152,4 @@ def load_stylegan2(path: Path, what: str) -> Generator:
         state = {key: found[key] for key in found if not key.startswith("noises.") and not key.endswith(".kernel")}
         layers = ["to_rgb1", *(f"to_rgbs.{at}" for at in range(count_of(state, "to_rgbs.{}.bias")))]
         widths = [size_of(state, f"{layer}.conv.weight", 2) for layer in layers]
-        code, depth = size_of(state, "style.1.weight"), count_of(state, "style.{}.weight", 1)
-        return assemble(lambda: Generator(code, depth, widths), state)
+        return assemble(lambda: Generator(size_of(state, "style.1.weight"), widths), state)

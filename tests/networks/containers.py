@@ -134,7 +134,7 @@ def small_diffae(path):
 
 def small_stylegan2(path):
     """32 px, with weak noise and an image that mostly stays in [-1, 1], as a trained generator has."""
-    state = fill(shapes_of(lambda: Generator(16, 2, (32, 32, 16, 16))), "stylegan2")
+    state = fill(shapes_of(lambda: Generator(16, (32, 32, 16, 16))), "stylegan2")
     for key in state:
         if key.endswith(".noise.weight") or re.fullmatch(r"to_rgb.*\.conv\.weight", key):
             state[key] *= 0.08
