@@ -62,7 +62,7 @@ class _Licensed(Dataset):
 
     def read(self, sample: Sample) -> bytes:
         if sample.path.suffix.lower() != ".bz2":
-            return sample.path.read_bytes()
+            return super().read(sample)
         with bz2.open(sample.path) as file:
             try:
                 data = file.read(_MAX_UNPACKED_BYTES + 1)

@@ -1,6 +1,7 @@
 """What the generative morphers share: each face is inverted to a latent once, and pairs of latents are decoded."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -77,30 +78,36 @@ class GenerativeMorpher(Settings):
         names = {key: value.name for key, value in self if isinstance(value, Path)}
         return options_of(self) | names | {"precision": self.used_precision()}
 
-    def _in_batches(self, work: Callable[[Any], Any], load: Callable[[Any], Any], items: Sequence[Any], of: int) -> Any:
+    def batch_size(self) -> int:
+        return self.batch or (self.cuda_batch if default_device().type == "cuda" else 1)
+
+    @cached_property
+    def _batches(self) -> Any:
+        from morphkit.networks.shrinking import Batches
+
+        return Batches(self.batch_size())
+
+    def _in_batches(self, work: Callable[[Any], Any], items: Sequence[NDArray[Any]], of: int) -> Iterator[Any]:
         import torch
 
-        from morphkit.networks.shrinking import in_batches
-
-        def run(batch: list[Any]) -> NDArray[Any]:
-            outputs = work(torch.from_numpy(np.stack([load(item) for item in batch])).to(default_device()))
+        def run(batch: NDArray[Any]) -> NDArray[Any]:
+            outputs = work(torch.from_numpy(batch).to(default_device()))
             if not outputs.isfinite().all():
                 raise MorphkitError(f"{self.weights}: the network overflows in {self.used_precision()}")
             return outputs.cpu().numpy()
 
-        size = self.batch or (self.cuda_batch if default_device().type == "cuda" else 1)
-        return in_batches(run, items, min(size, max(of, len(items))))
+        return self._batches.map(run, items, of)
 
     def crop(self, portrait: Portrait) -> Image:
         return ffhq_crop(portrait.image, portrait.landmarks, self.side)
 
-    def invert(self, items: Sequence[Any], crop: Callable[[Any], Image] = np.asarray, of: int = 0) -> Iterator[Latent]:
-        """The latent of each item's crop. Resumed work gives `of`, the size of the whole, to get the same batches."""
-        return self._in_batches(lambda x: self._invert(x.permute(0, 3, 1, 2) / 127.5 - 1), crop, items, of)
+    def invert(self, crops: Sequence[Image], of: int = 0) -> Iterator[Latent]:
+        """Each crop's latent. Work done in parts gives `of`, the size of the whole, to get the same batches."""
+        return self._in_batches(lambda batch: self._invert(batch.permute(0, 3, 1, 2) / 127.5 - 1), crops, of)
 
-    def generate(self, items: Sequence[Any], pair: Callable[[Any], Any] = tuple, of: int = 0) -> Iterator[Image]:
-        """The morphed crop of each item's pair of latents."""
-        for image in self._in_batches(self._decode, lambda item: self._mix(*pair(item)), items, of):
+    def generate(self, pairs: Sequence[Sequence[Latent]], of: int = 0) -> Iterator[Image]:
+        """The morphed crop of each pair of latents."""
+        for image in self._in_batches(self._decode, [self._mix(*pair) for pair in pairs], of):
             yield np.ascontiguousarray(image.transpose(1, 2, 0), np.uint8)
 
     def frame(self, crop: Image, a: Portrait, b: Portrait) -> Image:
@@ -110,7 +117,7 @@ class GenerativeMorpher(Settings):
         return inset(crop, crop_to_photo(corners, len(crop)), landmarks, a if self.splice == "a" else b)
 
     def morph(self, a: Portrait, b: Portrait) -> Image:
-        [crop] = self.generate([list(self.invert([a, b], self.crop))])
+        [crop] = self.generate([list(self.invert([self.crop(a), self.crop(b)]))])
         return self.frame(crop, a, b)
 
     def estimate(self, faces: int, morphs: int) -> str | None:

@@ -1,5 +1,7 @@
 """The generative paths work, not only run."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -9,10 +11,10 @@ from morphkit.device import default_device
 from morphkit.faces.ffhq import ffhq_crop
 from morphkit.morph2d.dim import DimMorpher, slerp
 from morphkit.morph2d.stylegan2 import StyleGan2Morpher
-from morphkit.networks.duration import on_the_cpu
+from morphkit.networks.duration import announcing, on_the_cpu
 from morphkit.networks.perceptual import load_perceptual
 from morphkit.networks.projection import learning_rate, noise_penalty
-from morphkit.networks.shrinking import in_batches
+from morphkit.networks.shrinking import Batches
 from morphkit.networks.stylegan2 import upsample_by_phases, upsample_in_two_steps
 from tests.networks.training import SIDE, trained_diffae
 
@@ -128,8 +130,10 @@ def test_batches_are_filled_up_and_halved_when_memory_runs_out(caplog):
             raise torch.OutOfMemoryError
         return 10 * np.array(batch)
 
-    assert list(in_batches(work, range(5), 8)) == [0, 10, 20, 30, 40]
-    assert sizes == [8, 4, 2, 2, 2] and "batches of 2" in caplog.text
+    batches = Batches(8)
+    assert list(batches.map(work, range(5), of=20)) == [0, 10, 20, 30, 40]
+    assert list(batches.map(work, [5], of=20)) == [50]
+    assert sizes == [8, 4, 2, 2, 2, 2] and "batches of 2" in caplog.text
 
 
 def test_an_overflow_stops_the_work(weights):
@@ -147,3 +151,13 @@ def test_long_work_on_a_cpu_gets_an_estimate(weights, monkeypatch):
         assert "10,000 faces and decoding 50,000 morphs will take about" in morpher.estimate(10_000, 50_000)
         assert morpher.estimate(0, 1) is None
     assert "about 3 hours" in on_the_cpu("It", 11_000) and "about 12 days" in on_the_cpu("It", 1e6)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "expected"), [([60, 0, 0, 0], []), ([0, 20, 10, 10], ["It will take about 3 hours"])]
+)
+def test_slow_batches_are_announced_once(seconds, expected, monkeypatch):
+    clock, said = [0], []
+    monkeypatch.setattr("morphkit.networks.duration.time", SimpleNamespace(perf_counter=lambda: sum(clock)))
+    assert len(list(announcing(map(clock.append, seconds), 1000, "It", said.append))) == 4
+    assert [sentence.partition(" on this")[0] for sentence in said] == expected

@@ -90,6 +90,19 @@ def test_what_is_redone_after_a_change(study, work):
     assert (work["_invert"], work["_decode"]) == (8, 18)
 
 
+@pytest.mark.slow
+def test_a_ray_cluster_makes_the_same_morphs(study, monkeypatch):
+    pytest.importorskip("ray")
+    monkeypatch.setenv("MORPHKIT_WORKERS", "1")
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # as on Ray's workers
+    study.run("morphkit", "stage", "morphs", "orl", "dim")
+    here = files("dim")
+    shutil.rmtree(".morphkit/cache")
+    monkeypatch.setenv("MORPHKIT_RAY", "local")
+    study.run("morphkit", "stage", "morphs", "orl", "dim")
+    assert files("dim") == here
+
+
 def test_the_estimate_comes_before_the_work(study, work, monkeypatch, capsys):
     monkeypatch.setattr("morphkit.morph2d.dim.seconds_of", lambda _: 1800)
     work["stop"] = ("_invert", 0)
