@@ -138,6 +138,8 @@ def small_stylegan2(path):
     for key in state:
         if key.endswith(".noise.weight") or re.fullmatch(r"to_rgb.*\.conv\.weight", key):
             state[key] *= 0.08
+        elif re.fullmatch(r"style\.[3-8]\.weight", key):  # eight random layers would map every z to nearly one w
+            state[key] = 100 * 8**0.5 * torch.eye(16)
     torch.save({"g_ema": state, "latent_avg": torch.zeros(16)}, path)
     return path
 

@@ -14,6 +14,7 @@ from morphkit.morph2d.dim import DimMorpher
 from morphkit.study.catalog import read_set
 from morphkit.study.stages import morphs, pairs, portraits, raw
 from morphkit.tables import read_own_table
+from tests.lab.test_cluster import cluster  # noqa: F401
 from tests.networks.trees import encoded, put
 from tests.support import Study
 
@@ -91,14 +92,13 @@ def test_what_is_redone_after_a_change(study, work):
 
 
 @pytest.mark.slow
-def test_a_ray_cluster_makes_the_same_morphs(study, monkeypatch):
-    pytest.importorskip("ray")
+def test_a_ray_cluster_makes_the_same_morphs(study, cluster, monkeypatch):  # noqa: F811
     monkeypatch.setenv("MORPHKIT_WORKERS", "1")
     monkeypatch.setenv("OMP_NUM_THREADS", "1")  # as on Ray's workers
     study.run("morphkit", "stage", "morphs", "orl", "dim")
     here = files("dim")
     shutil.rmtree(".morphkit/cache")
-    monkeypatch.setenv("MORPHKIT_RAY", "local")
+    monkeypatch.setenv("MORPHKIT_RAY", cluster)
     study.run("morphkit", "stage", "morphs", "orl", "dim")
     assert files("dim") == here
 

@@ -61,7 +61,7 @@ def untrained_diffae(path):
 
 
 def trained_diffae(path, crops, steps=150):
-    faces = torch.tensor(crops).permute(0, 3, 1, 2) / 127.5 - 1
+    faces = torch.tensor(crops).permute(0, 3, 1, 2).contiguous() / 127.5 - 1
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         network = DiffAE(SIDE, [_WIDTH], [32, 32], 32)
