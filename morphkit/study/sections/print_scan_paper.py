@@ -9,6 +9,7 @@ from morphkit.study.evaluation.protocol import DIGITAL_SCENARIO, scenarios_of
 from morphkit.study.sections.context import Context
 
 _FMR_PERCENT = 0.1
+_SAME_WITHIN = 0.01  # of the number of morphs: Idiap's sets have a few self-pairs
 _SYSTEMS = ("arcface", "elasticface", "adaface")
 _SCENARIOS = ("Print-scan", "PSD", "DPS", "Digital")
 _COUNTS = {"frll": (1222, 204), "feret": (529, 1411), "frgc": (964, 3038)}  # morphs and bona fides: its Table 2
@@ -43,6 +44,8 @@ def _protocol(context: Context, dataset: str, method: str) -> Iterator[str]:
         f"Measured on {made.n if made else 0:,} morphs and {photos:,} bona fides; "
         f"the paper has {morphs:,} and {bona_fides:,}."
     )
+    if source and not (made and abs(made.n - morphs) <= _SAME_WITHIN * morphs):
+        yield "So the protocol differs."
     if (fmr := context.params.evaluation.fmr_percent) != _FMR_PERCENT:
         yield f"The FMR differs: {fmr:g}% here, {_FMR_PERCENT}% in the paper."
     if any("simulated" in medium for medium in context.params.media):
