@@ -21,9 +21,12 @@ Submit = Callable[[list[Any]], Callable[[], list[Any]]]
 
 _MAX_DEFAULT_WORKERS = 16
 _CHUNKS_AHEAD = 4
-_ONE_THREAD = dict.fromkeys(
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
-)
+_WORKER_ENVIRONMENT = {
+    **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"),
+    # glibc would hand each image's memory back, and fault it in again for the next.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+}
 
 
 def worker_count() -> int:
@@ -64,7 +67,7 @@ def _task(work: Callable[[Any], Any]) -> Callable[[list[Any]], list[Any]]:
 def _local(work: Callable[[Any], Any], workers: int) -> Submit:
     from loky import get_reusable_executor
 
-    pool, task = get_reusable_executor(workers, timeout=20, env=_ONE_THREAD), _task(work)
+    pool, task = get_reusable_executor(workers, timeout=20, env=_WORKER_ENVIRONMENT), _task(work)
     return lambda chunk: pool.submit(task, chunk).result
 
 
@@ -79,7 +82,7 @@ def _cluster(work: Callable[[Any], Any], address: str, *, gpu: bool) -> tuple[Su
         settings = {name: value for name, value in os.environ.items() if name.startswith(("MORPHKIT_", "DVC_ROOT"))}
         settings |= {"MORPHKIT_RAY": "", "MORPHKIT_WORKERS": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
         try:
-            ray.init(address, runtime_env={"env_vars": settings | _ONE_THREAD}, logging_level=logging.ERROR)
+            ray.init(address, runtime_env={"env_vars": settings | _WORKER_ENVIRONMENT}, logging_level=logging.ERROR)
         except (ConnectionError, ValueError) as error:
             raise MorphkitError(f"MORPHKIT_RAY={address}: {str(error).splitlines()[0]}") from None
     resources, task = ray.cluster_resources(), _task(work)

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.faces.detect import Points, resize
-from morphkit.faces.portrait import Portrait
+from morphkit.faces.detect import Points
+from morphkit.faces.portrait import Portrait, reduce_for_warp
 from morphkit.images import Image
 
 _FEATHER = 0.04  # of the portrait's side
@@ -25,10 +25,7 @@ def inset(crop: Image, matrix: NDArray[Any], landmarks: Points, host: Portrait) 
     the scores against that contributor.
     """
     size = host.image.shape[1::-1]
-    if (scale := float(np.hypot(*matrix[0, :2]))) < 1:  # a warp alone would alias
-        crop, scales = resize(crop, scale)
-        linear = matrix[:, :2] / scales
-        matrix = np.column_stack([linear, matrix[:, 2] + linear @ (0.5 - 0.5 * scales)])
+    crop, matrix = reduce_for_warp(crop, matrix)
     placed = cv2.warpAffine(crop, matrix, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     covered = cv2.warpAffine(np.ones(crop.shape[:2], np.uint8), matrix, size, flags=cv2.INTER_NEAREST)
     if covered.all():

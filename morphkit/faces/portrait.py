@@ -37,14 +37,19 @@ def _background(image: Image) -> list[float]:
     return np.rint(np.median(corners.reshape(-1, 3), axis=0)).tolist()
 
 
+def reduce_for_warp(image: Image, matrix: np.ndarray) -> tuple[Image, np.ndarray]:
+    """A warp that shrinks would alias. This shrinks the image by area, and returns the warp that is left to do."""
+    if (scale := float(np.hypot(*matrix[0, :2]))) >= 1:
+        return image, matrix
+    reduced, scales = resize(image, scale)
+    linear = matrix[:, :2] / scales
+    return reduced, np.column_stack([linear, matrix[:, 2] + linear @ (0.5 - 0.5 * scales)])
+
+
 def frame_portrait(image: Image, landmarks: Points, size: int = PORTRAIT_PX) -> Portrait:
     """Frame a face whose landmarks are known, with plain background where the photo ends."""
     framed = transform_points(matrix := _framing(landmarks, size), landmarks)
-    scale = float(np.hypot(*matrix[0, :2]))
-    if scale < 1:  # a warp alone would alias
-        image, scales = resize(image, scale)
-        linear = matrix[:, :2] / scales
-        matrix = np.column_stack([linear, matrix[:, 2] + linear @ (0.5 - 0.5 * scales)])
+    image, matrix = reduce_for_warp(image, matrix)
     pixels = cv2.warpAffine(image, matrix, (size, size), flags=cv2.INTER_CUBIC, borderValue=_background(image))
     return Portrait(pixels, framed)
 

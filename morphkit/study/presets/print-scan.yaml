@@ -64,6 +64,11 @@ extractors:
   pytorch_fid:
     kind: pytorch_fid
 
+detectors: {}
+
+detection:
+  groups: 5
+
 evaluation:
   fmr_percent: 0.1
   threshold: scenario

@@ -16,6 +16,7 @@ from morphkit.study.sections import (
     groups,
     media,
     print_runs,
+    print_scan_paper,
     provenance,
     recognition,
     vulnerability,
@@ -26,6 +27,7 @@ from morphkit.study.sharing import restricted_entries
 _ORDER = (
     vulnerability,
     media,
+    print_scan_paper,
     attack_potential,
     detection,
     recognition,
