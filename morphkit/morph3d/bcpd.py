@@ -1,0 +1,87 @@
+"""Morphs by non-rigid registration (Singh and Ramachandra, "3D face morphing attack generation", 2024)."""
+
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+from scipy.spatial import KDTree
+
+from morphkit.clouds import Cloud, to_bytes
+from morphkit.errors import SampleError
+from morphkit.faces.pose import Array
+from morphkit.morph3d import Morph
+from morphkit.morph3d.overlap import covered_by
+from morphkit.registration.bcpd import prepare_pair, solve
+from morphkit.registration.options import Level, Options
+from morphkit.registration.problem import Fit, Problem
+from morphkit.registration.steps import similarity
+from morphkit.settings import Settings
+
+# The faces are in place already, so sigma starts small: the cut edges, which say nothing, then pull on little.
+_LEVELS = (Level(1200, 0.06, 12, gram_every=3, stiffness=2, modes=32), Level(4000, 0, 12, gram_every=6, stiffness=0.3))
+_START_GAMMA = 0.1
+_LEAST_OVERLAP = 0.4
+_NEIGHBOURS = 4
+_FARTHEST_MATCH_MM = 6.0
+_WORST_RESIDUAL_MM = 1.5
+
+
+def _matches(target: Cloud, moved: Array) -> tuple[Array, Array, Array]:
+    """The target's position and colour nearest to each point, and the distance to that position."""
+    distances, nearest = KDTree(target.points, balanced_tree=False, compact_nodes=False).query(moved, _NEIGHBOURS)
+    weights = 1 / (distances**2 + 0.01)
+    weights = (weights / weights.sum(1, keepdims=True))[:, None]
+    points, colours = ((weights @ values[nearest])[:, 0] for values in (target.points, target.colours))
+    return points, colours, np.linalg.norm(points - moved, axis=1)
+
+
+class MidwayMorpher(Settings):
+    """BCPD only says which points correspond. Their places and colours on the two faces are blended."""
+
+    literal: ClassVar[bool] = False
+
+    alpha: float = Field(0.5, ge=0, le=1)
+    lam: float = Field(1000, gt=0)
+    beta: float = Field(0.7, gt=0)
+    omega: float = Field(0.05, ge=0, lt=1)
+    device: Literal["cpu", "cuda"] = "cpu"
+
+    @property
+    def options(self) -> Options:
+        given: dict[str, Any] = {"lam": self.lam, "beta": self.beta, "omega": self.omega}
+        return Options(**given, gamma=_START_GAMMA, norm="x", levels=_LEVELS)
+
+    def problem(self, a: Cloud, b: Cloud) -> Problem:
+        """BCPD matches mass to mass, so both faces are cut to the region that they share."""
+        source, target = a.points[covered_by(b, a.points)], b.points[covered_by(a, b.points)]
+        if max(len(source) / len(a), len(target) / len(b)) < _LEAST_OVERLAP:
+            raise SampleError("the two scans show too little of the same part of the face")
+        return prepare_pair(source, target, self.options)
+
+    def register(self, problems: list[Problem]) -> list[Fit]:
+        return solve(problems, self.options, "cuda" if self.device == "cuda" else None)
+
+    def blend(self, a: Cloud, b: Cloud, fit: Fit) -> Morph:
+        if not fit.converged:
+            raise SampleError(f"the registration did not converge (sigma {fit.sigma:.3f} after {fit.updates} updates)")
+        moved = fit.move(a.points)
+        shared = covered_by(b, moved)
+        a, moved = a.select(shared), moved[shared]
+        matched, colours, gaps = _matches(b, moved)
+        if not (residual := float(gaps.mean())) < _WORST_RESIDUAL_MM:
+            raise SampleError(f"the registration did not converge ({residual:.1f} mm from the second face)")
+        _, [rotation], [shift] = similarity(np.ones((1, 1, len(a))), matched.T[None], a.points.T[None], scaled=False)
+        first = (moved - shift.T) @ rotation if self.literal else a.points
+        points = first + self.alpha * ((matched - shift.T) @ rotation - first)
+        near = gaps < _FARTHEST_MATCH_MM
+        quality = {"registration_residual_mm": residual, "registration_updates": fit.updates}
+        return Morph(points[near], to_bytes(a.colours + self.alpha * (colours - a.colours))[near], quality)
+
+    def morph(self, a: Cloud, b: Cloud) -> Morph:
+        return self.blend(a, b, *self.register([self.problem(a, b)]))
+
+
+class LiteralMorpher(MidwayMorpher):
+    """The paper's equations 1 to 3. The moved first face already lies on the second, so this has the second's shape."""
+
+    literal: ClassVar[bool] = True
