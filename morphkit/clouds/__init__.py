@@ -1,6 +1,6 @@
 """3D scans: coloured point clouds and meshes, and their files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,11 +50,10 @@ class Mesh:
         a, b, c = (self.points[corner] for corner in self.triangles.T)
         return np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
 
-    def sample(self, count: int, weights: NDArray[np.float64] | None = None) -> Cloud:
-        """Points spread evenly by area, or by each triangle's weight. The same every time."""
+    def _places(self, count: int, weights: NDArray[np.float64] | None) -> tuple[NDArray[Any], Callable[[Any], Any]]:
+        """Each triangle's number of samples, and what interpolates T x 3 x C values at the samples."""
         ends = np.cumsum(self.areas() if weights is None else weights)
         shares = np.diff(np.rint(ends * (count / ends[-1])).astype(int), prepend=0)
-        which = np.repeat(np.arange(len(shares)), shares)
         steps = np.arange(count) * _R2
         steps -= np.floor(steps)
         u, v = np.where(steps.sum(0) > 1, 1 - steps, steps)[..., None]
@@ -63,12 +62,21 @@ class Mesh:
             a, b, c = (np.repeat(corners[:, corner], shares, axis=0) for corner in range(3))
             return a * (1 - u - v) + b * u + c * v
 
+        return shares, blend
+
+    def sample_points(self, count: int, weights: NDArray[np.float64] | None = None) -> NDArray[np.float64]:
+        """Points spread evenly by area, or by each triangle's weight. The same every time."""
+        return self._places(count, weights)[1](self.points[self.triangles])
+
+    def sample(self, count: int, weights: NDArray[np.float64] | None = None) -> Cloud:
+        """`sample_points`, with their colours."""
+        shares, blend = self._places(count, weights)
         covered = sum(texture.triangles.sum() for texture in self.textures) == len(shares)
         colours = np.empty((count, 3), np.uint8) if covered else to_bytes(blend(self.colours[self.triangles]))
         if self.uv is not None and self.textures:
             uv = blend(self.uv)
             for texture in self.textures:
-                own = slice(None) if texture.triangles.all() else texture.triangles[which]
+                own = slice(None) if texture.triangles.all() else np.repeat(texture.triangles, shares)
                 colours[own] = _texels(texture.image, uv[own])
         return Cloud(blend(self.points[self.triangles]), colours)
 

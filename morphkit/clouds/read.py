@@ -63,7 +63,9 @@ def decode_scan(path: Path) -> Scan:
     """As `read_scan`, for callers that keep the name and the reason of a failure apart."""
     _check_file(path)
     suffix = path.suffix.lower()
-    return (read_obj(path) if suffix == ".obj" else {".ply": read_ply, ".pcd": _read_pcd}.get(suffix, _read_xyz)(path)).scan()
+    return (
+        read_obj(path) if suffix == ".obj" else {".ply": read_ply, ".pcd": _read_pcd}.get(suffix, _read_xyz)(path)
+    ).scan()
 
 
 def read_scan(path: Path | str) -> Scan:

@@ -80,7 +80,7 @@ def _outline(scan: Scan) -> Array:
     if isinstance(scan, Mesh):
         if not scan.areas().sum() > 0:
             raise SampleError("its faces have no area")
-        return replace(scan, textures=()).sample(_SEARCH_POINTS).points
+        return scan.sample_points(_SEARCH_POINTS)
     points = scan.points
     if len(points) > _SEARCH_POINTS:
         points = points[np.random.default_rng(0).choice(len(points), _SEARCH_POINTS, replace=False)]

@@ -18,7 +18,7 @@ from morphkit.registration.steps import similarity
 from morphkit.settings import Settings
 
 # The faces are in place already, so sigma starts small: the cut edges, which say nothing, then pull on little.
-_LEVELS = (Level(1200, 0.06, 12, gram_every=3, stiffness=2, modes=32), Level(4000, 0, 12, gram_every=6, stiffness=0.3))
+_LEVELS = (Level(1200, 0.06, 12, gram_every=3, stiffness=20, modes=32), Level(4000, 0, 9, gram_every=5, stiffness=0.5))
 _START_GAMMA = 0.1
 _LEAST_OVERLAP = 0.4
 _NEIGHBOURS = 4

@@ -21,7 +21,7 @@ from morphkit.registration.steps import Array, State, like
 _LAM_POINTS = 5000
 _PAIRS_AT_ONCE = 256
 # The fast form's last level is short. Sigma must have all but stopped by then, and not at a stall.
-_SETTLED = 0.05
+_SETTLED = 0.08
 _STALLED_SIGMA = 0.15
 
 

@@ -81,7 +81,9 @@ def _match(x: Array, z: Array, alpha: Array, outlier: float, sums: Array) -> flo
     return spread
 
 
-def match_truncated(x: Array, z: Array, log_alpha: Array, sigma: Array, log_outlier: Array, precision: Array) -> Matches:
+def match_truncated(
+    x: Array, z: Array, log_alpha: Array, sigma: Array, log_outlier: Array, precision: Array
+) -> Matches:
     sums, spread = np.zeros((len(x), 4, z.shape[2])), np.empty_like(sigma)
     x, z = np.ascontiguousarray(x / sigma, f32), np.ascontiguousarray(z / sigma, f32)
     alpha, outlier = np.exp(log_alpha.astype(f32)), np.maximum(np.exp(log_outlier), 1e-20)

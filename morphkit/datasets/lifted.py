@@ -1,0 +1,80 @@
+"""Any dataset of photos, lifted to 3D with a head model. Colour is real and depth is inferred."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import model_validator
+
+from morphkit.assets import Requirement
+from morphkit.cache import digest
+from morphkit.clouds import Cloud
+from morphkit.datasets import KINDS
+from morphkit.datasets.base import Dataset, Sample
+from morphkit.datasets.scans import ScanDataset
+from morphkit.errors import MorphkitError, SampleError
+from morphkit.faces import ict
+from morphkit.faces.lift import lift_photo
+from morphkit.faces.pose import IN_PLACE
+from morphkit.faces.prepare import prepare_face
+from morphkit.images import decode_image, read_origin
+from morphkit.settings import build
+
+
+def _source(photos: Any) -> Dataset:
+    if not isinstance(photos, dict) or "kind" not in photos:
+        raise ValueError("`photos` must describe a dataset of photos, such as {kind: frll}")
+    if "pairs" in photos:
+        raise ValueError("`pairs` belongs beside `photos`, not under it")
+    try:
+        return build(KINDS, str(photos["kind"]), {key: value for key, value in photos.items() if key != "kind"})
+    except MorphkitError as error:
+        raise ValueError(f"photos: {error}") from None
+
+
+class Lifted(ScanDataset):
+    label: ClassVar[str] = "semi-synthetic: the depth is inferred from photos"
+
+    photos: dict[str, Any]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _inherit_restriction(cls, values: dict[str, Any]) -> dict[str, Any]:
+        restricted = _source(values.get("photos")).restricted
+        if restricted and values.get("restricted") is False:
+            raise ValueError(
+                "its photos are restricted, and so is what is lifted from them; say otherwise under `photos`"
+            )
+        return {"restricted": restricted, **values}
+
+    @cached_property
+    def source(self) -> Dataset:
+        return _source(self.photos)
+
+    @property
+    def credit(self) -> str:  # type: ignore[override]
+        credits = (getattr(self.source, "credit", ""), ict.CREDIT if self.head_model == "ict" else "")
+        return "; lifted with ".join(filter(None, credits))
+
+    def code_modules(self) -> list[str]:
+        return [type(self.source).__module__]
+
+    def input_files(self) -> list[Path]:
+        return getattr(self.source, "input_files", list)()
+
+    def samples(self) -> list[Sample]:
+        self.head()  # fetched once here, and not by every worker
+        return self.source.samples()
+
+    def key(self, sample: Sample) -> str:
+        return digest(self.spacing, self.head_model, self.source.read(sample))
+
+    def face(self, sample: Sample) -> Cloud:
+        """Each photo is fitted on its own; a shape shared by a subject's photos would make depth matching trivial."""
+        data = self.source.read(sample)
+        if read_origin(data).get("morph"):
+            raise SampleError("its metadata says that it is a morph")
+        return prepare_face(lift_photo(decode_image(data), self.head()), spacing=self.spacing, pose=IN_PLACE).cloud
+
+    def requirements(self) -> list[Requirement]:
+        return [*getattr(self.source, "requirements", list)(), *super().requirements()]

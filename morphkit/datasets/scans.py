@@ -1,0 +1,80 @@
+"""Datasets of 3D faces: what they all provide, and a user's folder of scans."""
+
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from morphkit.assets import Requirement
+from morphkit.cache import digest
+from morphkit.clouds import SCAN_SUFFIXES, Cloud
+from morphkit.clouds.read import decode_scan, is_morph, scan_files
+from morphkit.datasets.base import Dataset, Sample
+from morphkit.datasets.folder import Folder
+from morphkit.errors import SampleError
+from morphkit.faces import ict
+from morphkit.faces.head_model import HeadModel
+from morphkit.faces.pose import Unit
+from morphkit.faces.prepare import SPACING_MM, prepare_face
+from morphkit.faces.sculpted import sculpted_head
+from morphkit.files import sha256
+from morphkit.images import PHOTO_SUFFIXES
+
+KINDS = {
+    "folder": "morphkit.datasets.scans:ScanFolder",
+    "facescape": "morphkit.datasets.facescape:FaceScape",
+    "lifted": "morphkit.datasets.lifted:Lifted",
+}
+
+
+class ScanDataset(Dataset):
+    label: ClassVar[str] = ""
+
+    spacing: float = Field(SPACING_MM, ge=0.3, le=3)
+    unit: Unit | None = None
+    head_model: Literal["sculpted", "ict"] = "sculpted"
+
+    def head(self) -> HeadModel:
+        return ict.ict_head() if self.head_model == "ict" else sculpted_head()
+
+    def training_samples(self) -> list[Sample]:
+        """Scans of other people than those of `samples`. With none, depth networks train on model heads."""
+        return []
+
+    def key(self, sample: Sample) -> str:
+        """A digest of all that `face` depends on, but for the code."""
+        return digest(self.spacing, self.unit, *map(sha256, scan_files(sample.path)))
+
+    def face(self, sample: Sample) -> Cloud:
+        if is_morph(sample.path):
+            raise SampleError("its metadata says that it is a morph")
+        return prepare_face(decode_scan(sample.path), spacing=self.spacing, unit=self.unit).cloud
+
+    def requirements(self) -> list[Requirement]:
+        return [ict.requirement()] if self.head_model == "ict" else []
+
+
+class _Scans(Folder):
+    noun: ClassVar[str] = "scan"
+    suffixes: ClassVar[frozenset[str]] = SCAN_SUFFIXES
+    companions: ClassVar[frozenset[str]] = PHOTO_SUFFIXES | {".mtl"}
+
+
+class ScanFolder(ScanDataset):
+    """Laid out as a folder of photos is. `training` is another such folder, of other people."""
+
+    path: Path
+    training: Path | None = None
+
+    def input_files(self) -> list[Path]:
+        return [_Scans(path=path).folder for path in (self.path, self.training) if path]
+
+    def samples(self) -> list[Sample]:
+        return _Scans(path=self.path).samples()
+
+    def training_samples(self) -> list[Sample]:
+        return _Scans(path=self.training).samples() if self.training else []
+
+    def requirements(self) -> list[Requirement]:
+        own = (Requirement(f"scans in {path}", path.exists(), "your own", "your own") for path in self.input_files())
+        return [*own, *super().requirements()]

@@ -1,0 +1,106 @@
+"""Networks that embed depth maps: Led3D (Mu et al., CVPR 2019), and four of torchvision's."""
+
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from morphkit.errors import MorphkitError, some
+
+_FORMAT = {"morphkit_depth_format": "1"}
+_CLASSIFIERS = ("fc.", "classifier.", "AuxLogits.")
+
+
+def _block(inputs: int, outputs: int) -> nn.Module:
+    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(True))
+
+
+class Led3D(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.blocks = nn.ModuleList(map(_block, (3, 32, 64, 128), (32, 64, 128, 256)))
+        self.fuse = _block(480, 960)
+        self.attend = nn.Conv2d(960, 960, 8, groups=960, bias=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        scales = []
+        for block, stride in zip(self.blocks, (16, 8, 4, None), strict=True):
+            x = block(x)
+            if stride:
+                scales.append(functional.max_pool2d(x, 2 * stride + 1, stride, stride))
+            x = functional.max_pool2d(x, 3, 2, 1)
+        # The depthwise convolution covers the whole map, and is much quicker as a product.
+        return (self.fuse(torch.cat([*scales, x], 1)) * self.attend.weight[:, 0]).sum((2, 3))
+
+
+def _backbone(architecture: str) -> tuple[nn.Module, int]:
+    """Without a classifier, and the size of its output."""
+    if architecture == "led3d":
+        return Led3D(), 960
+    from torchvision import models
+
+    if architecture == "resnet34":
+        network, size = models.resnet34(), 512
+    elif architecture == "inception_v3":
+        network, size = models.inception_v3(aux_logits=False, init_weights=False), 2048
+    elif architecture == "mobilenet_v2":
+        network, size = models.mobilenet_v2(), 1280
+    else:
+        features = models.vgg.make_layers(models.vgg.cfgs["D"], batch_norm=True)
+        network = nn.Sequential()
+        network.add_module("features", features)
+        return network.append(nn.Flatten()), 512 * 4 * 4
+    setattr(network, "fc" if hasattr(network, "fc") else "classifier", nn.Identity())
+    return network, size
+
+
+class DepthNetwork(nn.Module):
+    """N x 128 x 128 depth in millimetres, NaN off the face, to embeddings."""
+
+    def __init__(self, architecture: str) -> None:
+        super().__init__()
+        self.backbone, size = _backbone(architecture)
+        self.neck = nn.BatchNorm1d(size, affine=False)
+
+    def forward(self, depth: Tensor) -> Tensor:
+        near, far = (depth.nan_to_num(fill).flatten(1) for fill in (-1e9, 1e9))
+        top, bottom = near.amax(1)[:, None, None], far.amin(1)[:, None, None]
+        scaled = ((depth - bottom) / (top - bottom).clamp(min=1e-6)).nan_to_num(0)
+        image = scaled[:, None].expand(-1, 3, -1, -1).contiguous(memory_format=torch.channels_last)
+        return self.neck(self.backbone(image).float())
+
+
+def save_network(network: DepthNetwork) -> bytes:
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+    return safetensors.torch.save(tensors, _FORMAT)
+
+
+def _read_tensors(path: Path) -> dict[str, Tensor]:
+    if path.suffix == ".safetensors":
+        with safetensors.safe_open(path, "pt") as file:
+            if any((file.metadata() or {}).get(key, known) != known for key, known in _FORMAT.items()):
+                raise MorphkitError(f"{path}: written by a newer morphkit; upgrade to read it")
+        return safetensors.torch.load_file(path)
+    saved = torch.load(path, "cpu", weights_only=True)
+    return {name.removeprefix("module."): tensor for name, tensor in saved.get("state_dict", saved).items()}
+
+
+def load_network(architecture: str, path: Path) -> DepthNetwork:
+    """From morphkit's training, or from a state dict of the bare architecture, whose classifier is ignored."""
+    try:
+        tensors = _read_tensors(path)
+    except (MorphkitError, FileNotFoundError):
+        raise
+    except Exception:  # the loaders' errors share no base class
+        raise MorphkitError(f"{path}: not a safetensors file or a plain state dict") from None
+    network = DepthNetwork(architecture)
+    whole = any(name.startswith("backbone.") for name in tensors)
+    module = network if whole else network.backbone
+    tensors = {name: tensor for name, tensor in tensors.items() if not name.startswith(_CLASSIFIERS)}
+    wanted, given = ({(name, tensor.shape) for name, tensor in each.items()} for each in (module.state_dict(), tensors))
+    if odd := sorted({name for name, _ in wanted ^ given if not name.endswith("num_batches_tracked")}):
+        raise MorphkitError(f"{path}: not weights of {architecture}; these differ: {some(odd, most=3)}")
+    module.load_state_dict(tensors, strict=False)
+    return network

@@ -1,0 +1,112 @@
+"""Recognisers of shape: depth maps in, templates out."""
+
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from morphkit.errors import MorphkitError
+from morphkit.faces.depth_maps import PIXEL_MM, SIDE_PX, X_MM, Y_MM
+from morphkit.faces.pose import steadiness
+from morphkit.faces.render import fill_in
+from morphkit.faces.sculpted import face_depth
+from morphkit.recognition import Metric
+from morphkit.settings import Settings
+
+KINDS = {
+    "geometric": "morphkit.recognition.depth:Geometric",
+    "led3d": "morphkit.recognition.depth:Led3D",
+    "resnet34": "morphkit.recognition.depth:ResNet34",
+    "inception_v3": "morphkit.recognition.depth:InceptionV3",
+    "vgg16": "morphkit.recognition.depth:Vgg16",
+    "mobilenet_v2": "morphkit.recognition.depth:MobileNetV2",
+}
+
+_STRIDE = 2
+
+
+def _check_maps(maps: NDArray[Any]) -> NDArray[np.float32]:
+    maps = np.asarray(maps)
+    if maps.dtype.kind != "f" or maps.shape[1:] != (SIDE_PX, SIDE_PX):
+        raise MorphkitError(f"need N x {SIDE_PX} x {SIDE_PX} depth maps in mm, not {maps.shape} {maps.dtype}")
+    return maps.astype(np.float32, copy=False)
+
+
+@cache
+def _steady_region() -> tuple[NDArray[Any], ...]:
+    """The mean face, the pixels used, their weights, and a basis of what small rigid moves do to them."""
+    mean = face_depth(X_MM, Y_MM[:, 0])
+    down, right = np.gradient(cv2.GaussianBlur(mean, (0, 0), 1.5), PIXEL_MM)
+    normals = np.dstack([-right, down, np.ones_like(mean)])
+    weights = steadiness(X_MM, Y_MM) / (normals**2).sum(2) * (np.sqrt(X_MM**2 + Y_MM**2 + mean**2) < 72)
+    used = np.zeros(mean.shape, bool)
+    used[::_STRIDE, ::_STRIDE] = weights[::_STRIDE, ::_STRIDE] > 0
+    roots = np.sqrt(weights[used] / weights[used].sum())
+    moves = np.dstack([normals, np.cross(np.dstack(np.broadcast_arrays(X_MM, Y_MM, mean)), normals)])
+    return mean, used, roots, np.linalg.qr(moves[used] * roots[:, None])[0]
+
+
+class Geometric(Settings):
+    """Needs no training. A distance is the RMS gap in mm between two aligned faces, where a smile moves little."""
+
+    group: ClassVar[str] = "depth"
+    metric: ClassVar[Metric] = "euclidean"
+    uses_torch: ClassVar[bool] = False
+
+    def embed(self, maps: NDArray[np.float32]) -> NDArray[np.float32]:
+        mean, used, roots, rigid = _steady_region()
+        templates = np.empty((len(maps), len(roots)), np.float32)
+        for template, depth in zip(templates, _check_maps(maps), strict=True):
+            gaps = fill_in((depth - mean).astype(np.float32)[..., None], ~np.isnan(depth), np.ones(mean.shape, bool))
+            weighted = cv2.GaussianBlur(gaps, (0, 0), 1)[used] * roots
+            template[:] = weighted - rigid @ (weighted @ rigid)
+        return templates
+
+
+class Trained(Settings):
+    """A network. A study trains it unless `weights` are given."""
+
+    architecture: ClassVar[str]
+    group: ClassVar[str] = "depth"
+    metric: ClassVar[Metric] = "cosine"
+
+    weights: Path | None = None
+    steps: int = Field(2000, ge=1, le=1_000_000)
+
+    @cached_property
+    def network(self) -> Any:
+        from morphkit.networks.batches import ready
+        from morphkit.networks.depth import load_network
+
+        if self.weights is None:
+            raise MorphkitError(f"{self.architecture} has no public weights: set `weights`, or let a study train it")
+        return ready(load_network(self.architecture, self.weights))
+
+    def embed(self, maps: NDArray[np.float32]) -> NDArray[np.float32]:
+        from morphkit.networks.batches import run_batched
+
+        return run_batched(self.network, _check_maps(maps), cpu_batch=8)
+
+
+class Led3D(Trained):
+    architecture: ClassVar[str] = "led3d"
+
+
+class ResNet34(Trained):
+    architecture: ClassVar[str] = "resnet34"
+
+
+class InceptionV3(Trained):
+    architecture: ClassVar[str] = "inception_v3"
+
+
+class Vgg16(Trained):
+    architecture: ClassVar[str] = "vgg16"
+
+
+class MobileNetV2(Trained):
+    architecture: ClassVar[str] = "mobilenet_v2"

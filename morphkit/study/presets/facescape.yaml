@@ -1,0 +1,52 @@
+# The 3D morphing paper's protocol on FaceScape: 200 subjects, neutral morphs, smiling probes, 388 pairs.
+# Put FaceScape's TU models at inputs/facescape/ID/models_reg/, then run `dvc repro`. See morphkit's docs/3d.md.
+# Training the five networks needs a GPU; on two cores it takes most of a day.
+
+datasets: {}
+portrait:
+  size: 600
+methods: {}
+media: {}
+
+datasets3d:
+  facescape:
+    kind: facescape
+    path: inputs/facescape
+    subjects: 200
+    pairs:
+      rule: sample
+      count: 388
+
+methods3d:
+  projection:
+    kind: projection
+  bcpd:
+    kind: bcpd
+  bcpd_literal:
+    kind: bcpd_literal
+
+recognizers:
+  dlib:
+    kind: dlib
+
+depth_recognizers:
+  resnet34:
+    kind: resnet34
+  inception_v3:
+    kind: inception_v3
+  vgg16:
+    kind: vgg16
+  mobilenet_v2:
+    kind: mobilenet_v2
+  led3d:
+    kind: led3d
+
+extractors: {}
+
+evaluation:
+  fmr_percent: 0.1
+
+seed: 0
+
+# FaceScape's licence forbids passing it on, so nothing here goes to the default remote.
+remote: restricted

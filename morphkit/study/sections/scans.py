@@ -1,0 +1,133 @@
+"""3D morphs: G-MAP as the 3D paper reports it, how well the faces were registered, and views."""
+
+from collections.abc import Iterator
+
+from morphkit.clouds import Cloud
+from morphkit.clouds.read import read_scan
+from morphkit.faces.render import render, shaded
+from morphkit.files import read_json
+from morphkit.report.blocks import DASH, Block, Gallery, Number, Picture, Section, Table, number
+from morphkit.report.pivot import in_words, listed
+from morphkit.study.catalog import read_set, references
+from morphkit.study.scans import cloud_file, model_folder
+from morphkit.study.sections.context import Context
+
+# The paper's Table I by kind or group of systems: its 3D-2D-3D baseline, and its own method.
+_PAPER = {
+    "resnet34": (86.79, 97.93),
+    "inception_v3": (81.61, 97.93),
+    "vgg16": (96.37, 97.93),
+    "mobilenet_v2": (97.67, 97.93),
+    "led3d": (100, 100),
+    "arcface": (95.85, 100),
+    "magface": (87.82, 100),
+    "depth": (81.61, 97.93),
+    "colour": (87.82, 100),
+}
+_QUALITY = {
+    "registration_residual_mm": "Registration residual",
+    "depth_to_first_mm": "Morph to first",
+    "depth_to_second_mm": "Morph to second",
+    "depth_between_mm": "First to second",
+}
+_PAIRS_SHOWN = 2
+_SIDE_DEGREES = 70
+
+
+def _table(context: Context) -> Table:
+    results, systems, methods = context.results, context.summary["systems"], context.methods
+    beside = getattr(context.source, "follows_paper", False)
+
+    def row(title: str, system: str, metric: str, kind: str) -> list[str | Number]:
+        own = [number(results.one(system=system, method=method, metric=metric)) for method in methods]
+        misses = number(results.one(system=system, metric="fnmr")) if system in systems else Number("")
+        paper = [Number(f"{value:g}") for value in _PAPER.get(kind, ())] or [Number(DASH)] * 2
+        return [title, misses, *own, *(paper if beside else [])]
+
+    rows = []
+    for group in ("depth", "colour"):
+        members = {name: system["kind"] for name, system in systems.items() if system["group"] == group}
+        rows += [row(f"{name} ({group})", name, "gmap_ma_acquired", kind) for name, kind in members.items()]
+        if group in context.summary["groups"]:
+            rows.append(row(f"MAMF: {group}", group, "gmap_mamf_acquired", group))
+    header = ["System", "FNMR", *methods, *(["Paper: 3D-2D-3D", "Paper: BCPD"] if beside else [])]
+    note = "Failures to acquire are left out, as in the paper. A system with a high FNMR is weak, not safe."
+    if beside:
+        absent = [kind for kind in list(_PAPER)[:-2] if kind not in {each["kind"] for each in systems.values()}]
+        rows += [row(f"{kind} (not run)", kind, "gmap_ma_acquired", kind) for kind in absent]
+        note += (
+            " The last two columns are the paper's Table I, at 0.1% FMR. Its subjects, pairs and trained networks are "
+            "not public, so they differ from this study's."
+        )
+        if not any(entry.gender for entry in read_set(context.dataset)):
+            note += " No genders were given, so pairs mix them; the paper's do not."
+    title = f"G-MAP-MA and MAMF at {context.params.evaluation.fmr_percent:g}% FMR"
+    return Table(context.name("gmap_3d"), title, header, rows, note + context.why_empty("threshold"))
+
+
+def _findings(context: Context) -> Iterator[str]:
+    for group, systems in context.summary["groups"].items():
+        rows = [
+            row for row in context.results.where(system=group, metric="gmap_mamf_acquired") if row.value is not None
+        ]
+        misses = [row.value or 0 for name in systems for row in context.results.where(system=name, metric="fnmr")]
+        if rows:
+            rates = listed([f"{in_words(row)} for {row.method}" for row in rows])
+            yield f"On {group}, G-MAP-MAMF is {rates}; the systems' highest FNMR is {max(misses):.1f}%."
+
+
+def _training(context: Context) -> Iterator[str]:
+    for name in context.params.depth_recognizers:
+        if record := read_json(model_folder(context.dataset, name) / "training.json"):
+            lost = f" {len(record['failures']):,} unusable scans are listed in its training.json."
+            yield f"{name} was trained for {record['steps']:,} steps on {record['data']}." + lost * bool(
+                record["failures"]
+            )
+
+
+def _quality(context: Context) -> Table:
+    rows = [
+        [
+            method,
+            *(number(context.results.one(method=method, metric=metric), digits=2) for metric in _QUALITY),
+            *(
+                Number(f"{row.value:,.0f}", f"of {row.n:,}")
+                for row in context.results.where(method=method, metric="not_made")
+            ),
+        ]
+        for method in context.params.methods3d
+    ]
+    note = (
+        "Means in millimetres. The residual is from the moved first face to the second. The others are differences "
+        "between depth maps: a midway morph is half the last from each face. A registration that did not converge "
+        "makes no morph, and is listed under Failures."
+    )
+    return Table(
+        context.name("registration"), "Registration and shape", ["Method", *_QUALITY.values(), "Not made"], rows, note
+    )
+
+
+def _views(context: Context) -> Iterator[Gallery]:
+    """The first pairs that have a morph, whatever their scores."""
+    scans = references(read_set(context.dataset))
+    pairs = (own for own in zip(*(read_set(context.dataset, method) for method in context.methods), strict=True))
+    for morphs in [own for own in pairs if any(entry.file for entry in own)][:_PAIRS_SHOWN]:
+        a, b = morphs[0].subject, morphs[0].partner
+        made = [
+            (f"{method} morph", each.file) for method, each in zip(context.methods, morphs, strict=True) if each.file
+        ]
+        strips: list[list[Picture]] = [[], [], []]
+        for caption, file in [(a, scans[a].file), *made, (b, scans[b].file)]:
+            scan = read_scan(cloud_file(context.dataset, file))
+            cloud = Cloud(scan.points, scan.colours)
+            front, side = render(cloud), render(cloud, yaw=_SIDE_DEGREES)
+            for strip, image in zip(strips, (front.colour, side.colour, shaded(side.depth)), strict=True):
+                strip.append(Picture(image, caption, morph=(caption, file) in made))
+        yield Gallery(f"Front, side and shape: {a} and {b}", strips, context.source.restricted)
+
+
+def sections(context: Context) -> list[Section]:
+    if context.dataset not in context.params.datasets3d or not context.params.methods3d:
+        return []
+    blocks: list[Block] = [_table(context), *_training(context), _quality(context), *_views(context)]
+    return [Section("3D morphs", blocks, list(_findings(context)))]

@@ -1,0 +1,108 @@
+"""Morph every pair of a 3D dataset with one method."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from morphkit.clouds import Cloud
+from morphkit.clouds.ply import read_ply
+from morphkit.errors import MorphkitError, SampleError
+from morphkit.faces.depth_maps import depth_file, read_depth
+from morphkit.faces.render import Depth
+from morphkit.files import staged_folder
+from morphkit.images import Origin, morph_origin
+from morphkit.morph3d.bcpd import MidwayMorpher
+from morphkit.parallel import batched, parallel_map
+from morphkit.registration.problem import Fit, Problem
+from morphkit.settings import options_of
+from morphkit.study.catalog import Entry, read_set, references, write_index
+from morphkit.study.layout import medium_folder
+from morphkit.study.params import load_params
+from morphkit.study.progress import summarise, track
+from morphkit.study.scans import cloud_file, quality_file
+from morphkit.study.scans.faces import origin_of, write_face
+from morphkit.study.stages.morphs import plan_morphs
+from morphkit.tables import write_table
+
+_PAIRS_PER_GPU_CALL = 256
+
+
+@dataclass(frozen=True)
+class _Job:
+    entry: Entry
+    dataset: str
+    views: list[str]  # the contributors'
+    origin: Origin
+    fit: Fit | None = None
+
+    def faces(self, run: Path) -> list[Cloud]:
+        return [_cloud(cloud_file(self.dataset, view), run) for view in self.views]
+
+
+@lru_cache(maxsize=64)
+def _cloud(path: Path, _run: Path) -> Cloud:
+    parts = read_ply(path)
+    return Cloud(parts.points.astype(np.float64), np.asarray(parts.colours))
+
+
+def _depth_gaps(job: _Job, morph: Depth) -> dict[str, float]:
+    """Mean differences in depth, where all three faces have surface."""
+    a, b = (read_depth(depth_file(medium_folder(job.dataset) / view)) for view in job.views)
+    common = ~np.isnan(a + b + morph)
+    gaps = {"depth_to_first_mm": morph - a, "depth_to_second_mm": morph - b, "depth_between_mm": a - b}
+    return {name: float(np.abs(gap[common]).mean()) for name, gap in gaps.items()} if common.any() else {}
+
+
+def _morph(morpher: Any, clouds: Path, views: Path, job: _Job) -> tuple[Entry, dict[str, float]]:
+    if job.entry.failure:
+        return job.entry, {}
+    try:
+        morph = morpher.blend(*job.faces(views), job.fit) if job.fit else morpher.morph(*job.faces(views))
+        if not isinstance(morph, Cloud):
+            raise MorphkitError(f"{job.origin['method']} must return a Cloud, not {type(morph).__name__}")
+        depth = write_face(morph, clouds, views, Path(job.entry.file).name, job.origin)
+    except SampleError as error:
+        return job.entry.failed(error), {}
+    return job.entry, getattr(morph, "quality", {}) | _depth_gaps(job, depth)
+
+
+def _problem(morpher: MidwayMorpher, run: Path, job: _Job) -> Problem | None:
+    try:
+        return None if job.entry.failure else morpher.problem(*job.faces(run))
+    except SampleError:
+        return None  # met again, and listed, when the pair is morphed
+
+
+def _registered(morpher: MidwayMorpher, run: Path, jobs: list[_Job]) -> Iterator[_Job]:
+    """The workers cut out each pair's samples, and the GPU registers them in batches."""
+    problems = parallel_map(partial(_problem, morpher, run), jobs, chunk=4)
+    for batch in batched(zip(jobs, problems, strict=True), _PAIRS_PER_GPU_CALL):
+        fits = iter(morpher.register([problem for _, problem in batch if problem]))
+        yield from (replace(job, fit=next(fits)) if problem else job for job, problem in batch)
+
+
+def run(dataset: str, method: str) -> None:
+    params = load_params()
+    morpher, data = params.build("methods3d", method), origin_of(params.build("datasets3d", dataset))
+    kind, options = params.kind("methods3d", method), options_of(morpher) or params.methods3d[method]
+    scans, jobs = references(read_set(dataset)), []
+    for entry in plan_morphs(dataset, method):
+        pair = entry.subject, entry.partner
+        files = [scans[who].file for who in pair if who in scans]
+        jobs.append(_Job(entry, dataset, files, morph_origin(pair, kind, options) | data))
+    with (
+        staged_folder(cloud_file(dataset, method).with_suffix("")) as clouds,
+        staged_folder(medium_folder(dataset) / method) as views,
+    ):
+        if isinstance(morpher, MidwayMorpher) and morpher.device == "cuda":
+            jobs = list(track(_registered(morpher, views, jobs), "Registering", len(jobs)))
+        found = list(track(parallel_map(partial(_morph, morpher, clouds, views), jobs, chunk=4), "Morphs", len(jobs)))
+        write_index(views, (entry for entry, _ in found))
+    metrics = list(dict.fromkeys(metric for _, quality in found for metric in quality))
+    rows = ([entry.name, *(round(own[m], 4) if m in own else "" for m in metrics)] for entry, own in found if own)
+    write_table(quality_file(dataset, method), ["morph", *metrics], rows)
+    summarise("Morphs", [entry for entry, _ in found])
