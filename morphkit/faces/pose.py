@@ -20,13 +20,13 @@ Array = NDArray[Any]
 
 Unit = Literal["um", "mm", "cm", "in", "m"]
 UNITS_MM = {"um": 0.001, "mm": 1.0, "cm": 10.0, "in": 25.4, "m": 1000.0}
-_UNIT_SLACK = 1.35  # a face this much larger or smaller than the mean is still taken at its size
+_UNIT_SLACK = 1.4  # a face this much larger or smaller than the mean is still taken at its size
 _RADII_MM = (42, 55, 72, 94, 122, 160, 210, 275)  # RMS radii to try: from a tight face to a bust
 _NOSES, _ROLLS = 6, 10
 _HALF_MM, _CELL_MM = 64, 8  # the window round the nose tip in which the fit is made, and judged by cells
 _FAR_MM = 25
 _EMPTY_CELL_MM = 3.0
-_FACE_MISFIT_MM = 1.95
+_FACE_MISFIT_MM = 2.2  # faces measure about 1.2; the back of a head, from 2.3
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def _template(steady: bool) -> Array:
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _linearise(points: Array, poses: Array, template: Array, width: float, sums: Array, cells: Array) -> None:
-    """For each 3 x 4 pose: the 7 x 8 sums of a robust point-to-plane fit, and each cell's summed residual and weight."""
+    """For each 3 x 4 pose: the 7 x 8 sums of a robust point-to-plane fit, and each cell's residual and weight."""
     row = np.empty(8)
     for h in range(len(poses)):
         m = poses[h]

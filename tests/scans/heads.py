@@ -106,3 +106,57 @@ class Pair:
     def errors(self, moved):
         """The mean distance to the true match, and to the surface."""
         return np.linalg.norm(moved - self.truth, axis=1).mean(), to_surface(moved[:5000], self.surface).mean()
+
+
+def _turned(cloud, axis, degrees):
+    return replace(cloud, points=Rotation.from_euler(axis, degrees, degrees=True).apply(cloud.points) + 40)
+
+
+def _with_strays(cloud, rng):
+    count = len(cloud) // 20
+    strays = rng.uniform(cloud.points.min(0), cloud.points.max(0), (count, 3))
+    colours = rng.integers(0, 256, (count, 3), np.uint8)
+    return Cloud(np.vstack([cloud.points, strays]), np.vstack([cloud.colours, colours]))
+
+
+def _without_lowest_fifth(cloud):
+    heights = cloud.points[:, 1]
+    return cloud.select(heights > max(np.percentile(heights, 20), heights.min() + np.ptp(heights) / 5))
+
+
+# Each takes a head, its scan and a generator, and gives another scan of that head.
+MISHAPS = {
+    "turned_90": lambda head, cloud, rng: _turned(cloud, "y", 90),
+    "upside_down": lambda head, cloud, rng: _turned(cloud, "z", 180),
+    "metres": lambda head, cloud, rng: replace(cloud, points=cloud.points / 1000),
+    "strays": lambda head, cloud, rng: _with_strays(cloud, rng),
+    "lowest_fifth_missing": lambda head, cloud, rng: _without_lowest_fifth(cloud),
+    "ten_times_as_dense": lambda head, cloud, rng: scanned(head, 10 * len(cloud), rng),
+}
+
+
+def shares_of_the_way(morph, a, b):
+    """The morph's distance to each head, over the distance between the heads where the morph has surface."""
+    on_a, on_b = (head.sample_points(150_000) for head in (a, b))
+    over_a = aligned(morph.points[:: len(morph) // 3000], on_a)
+    part_of_a = on_a[KDTree(on_a).query(over_a)[1]]
+    between = to_surface(aligned(part_of_a, on_b), b).mean()
+    return to_surface(over_a, a).mean() / between, to_surface(aligned(over_a, on_b), b).mean() / between
+
+
+def save_obj(path, mesh, library=None):
+    """A textured OBJ with its material file and JPEG, named as FaceScape's are."""
+    from PIL import Image
+
+    library = library or f"{path.name}.mtl"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(mesh.textures[0].image).save(path.with_suffix(".jpg"), quality=98)
+    path.with_name(library).write_text(f"newmtl skin\nKd 1 1 1\nmap_Kd {path.stem}.jpg\n")
+    corners = np.dstack([mesh.triangles, np.arange(mesh.triangles.size).reshape(-1, 3)]).reshape(-1, 6) + 1
+    with path.open("w") as file:
+        file.write(f"mtllib ./{library}\n")
+        np.savetxt(file, mesh.points, "v %.5f %.5f %.5f")
+        np.savetxt(file, mesh.uv.reshape(-1, 2), "vt %.5f %.5f")
+        file.write("usemtl skin\n")
+        np.savetxt(file, corners, "f %d/%d %d/%d %d/%d")
+    return path

@@ -107,6 +107,12 @@ def _quality(context: Context) -> Table:
     )
 
 
+def _strip(dataset: str, view: str, caption: str, *, morph: bool) -> list[Picture]:
+    scan = read_scan(cloud_file(dataset, view))
+    front, side = (render(Cloud(scan.points, scan.colours), yaw=yaw) for yaw in (0, _SIDE_DEGREES))
+    return [Picture(image, caption, morph) for image in (front.colour, side.colour, shaded(side.depth))]
+
+
 def _views(context: Context) -> Iterator[Gallery]:
     """The first pairs that have a morph, whatever their scores."""
     scans = references(read_set(context.dataset))
@@ -116,13 +122,8 @@ def _views(context: Context) -> Iterator[Gallery]:
         made = [
             (f"{method} morph", each.file) for method, each in zip(context.methods, morphs, strict=True) if each.file
         ]
-        strips: list[list[Picture]] = [[], [], []]
-        for caption, file in [(a, scans[a].file), *made, (b, scans[b].file)]:
-            scan = read_scan(cloud_file(context.dataset, file))
-            cloud = Cloud(scan.points, scan.colours)
-            front, side = render(cloud), render(cloud, yaw=_SIDE_DEGREES)
-            for strip, image in zip(strips, (front.colour, side.colour, shaded(side.depth)), strict=True):
-                strip.append(Picture(image, caption, morph=(caption, file) in made))
+        faces = [(a, scans[a].file), *made, (b, scans[b].file)]
+        strips = [_strip(context.dataset, file, caption, morph=(caption, file) in made) for caption, file in faces]
         yield Gallery(f"Front, side and shape: {a} and {b}", strips, context.source.restricted)
 
 
