@@ -90,7 +90,8 @@ def read_obj(path: Path, *, materials: bool = True) -> Parts:
         return parts
     if numbers[..., 1].max() >= len(uv):
         raise SampleError("a face names a texture coordinate that does not exist")
-    parts.uv, textures = uv[numbers[..., 1].clip(min=0), :2], {}
+    parts.uv = uv[numbers[..., 1].clip(min=0), :2]
+    textures: dict[str, Path] = {}
     for library in _libraries(path, text):
         if library.is_file():
             textures |= _textures(library)

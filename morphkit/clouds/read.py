@@ -12,18 +12,27 @@ from morphkit.clouds.ply import ply_origin, ply_textures, read_ply
 from morphkit.errors import SampleError
 from morphkit.images import naming
 
-_FIRST_ROW = re.compile(rb"^[ \t]*[-+.\d][^\s,;]*[ \t]*([,; \t])[ \t]*[-+.\d].*", re.M)
+_NUMBER = re.compile(rb"[-+]?[.\d][-+.\deE]*")
+_TO_SPACES = bytes.maketrans(b',;"\r', b"   \n")
+_HEAD_BYTES = 10_000
 
 
 def _read_xyz(path: Path) -> Parts:
-    """Rows of x y z r g b under any header. Normals may come before or after the colour."""
-    text = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-    first = _FIRST_ROW.search(text)
-    if first is None:
-        raise SampleError("empty: it has no rows of numbers")
-    if b"," in first[0] and re.search(rb"\d,\d+[; \t]+[-+\d]", first[0]):
+    """Rows of x y z r g b, or in the order that a header names. Normals may come before or after the colour."""
+    raw = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    if re.search(rb"\d,\d+[; \t]+[-+]?\d+,\d+[; \t]+[-+]?\d+,\d", raw[:_HEAD_BYTES]):
         raise SampleError("its numbers have decimal commas; save it with decimal points")
-    rows = number_rows(text[first.start() :].translate(bytes.maketrans(b",;", b"  ")), "rows")
+    text, start, names = raw.translate(_TO_SPACES), 0, []
+    for line in text[:_HEAD_BYTES].splitlines(keepends=True):
+        words = line.lower().lstrip(b"/# ").split()
+        if sum(bool(_NUMBER.fullmatch(word)) for word in words) >= 3 and not line.startswith(b"#"):
+            break
+        start, names = start + len(line), words if b"x" in words else names
+    for wanted in (b"x y z r g b".split(), b"x y z red green blue".split()):
+        if set(wanted) <= set(names):
+            rows = number_rows(text[start:], "rows", usecols=[names.index(name) for name in wanted])
+            return Parts(rows[:, :3], rows[:, 3:])
+    rows = number_rows(text[start:], "rows")
     if rows.shape[1] not in (3, 4, 6, 9):
         raise SampleError(f"{rows.shape[1]} columns; give x y z r g b, with or without normals")
     triples = [rows[:, at : at + 3] for at in range(3, rows.shape[1] - 2, 3)]
@@ -35,7 +44,7 @@ def _read_pcd(path: Path) -> Parts:
     import open3d
 
     with path.open("rb") as file:
-        stated = re.search(rb"^POINTS\s+(\d+)", file.read(10_000), re.M)
+        stated = re.search(rb"^POINTS\s+(\d+)", file.read(_HEAD_BYTES), re.M)
     if stated is None:
         raise SampleError("not a PCD file")
     check_count(count := int(stated[1]))

@@ -56,7 +56,7 @@ def enclosed(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
     return outside[1:-1, 1:-1] != 2
 
 
-def fill_in(values: NDArray[np.float32], known: NDArray[np.bool_], wanted: NDArray[np.bool_]) -> NDArray[np.float32]:
+def fill_in(values: NDArray[Any], known: NDArray[np.bool_], wanted: NDArray[np.bool_]) -> NDArray[np.float32]:
     """H x W x C values, carried smoothly from the known pixels to the other wanted ones."""
     weights = known.astype(np.float32)
     source, values, missing, side = np.where(known[..., None], values, 0), values.copy(), wanted & ~known, 3

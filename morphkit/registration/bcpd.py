@@ -23,6 +23,7 @@ _PAIRS_AT_ONCE = 256
 # The fast form's last level is short. Sigma must have all but stopped by then, and not at a stall.
 _SETTLED = 0.08
 _STALLED_SIGMA = 0.15
+_EXACT_FIT_SIGMA = 0.01  # below this, points sit on their matches and sigma only races to 0
 
 
 @cache
@@ -76,7 +77,7 @@ def _solve(problems: Sequence[Problem], options: Options, send: Callable[[Array]
             if not options.exact or k > options.min_iter:
                 active &= (state.sigma >= options.tol) & (change >= options.tol)
     tolerance = options.tol if options.exact else (_SETTLED * state.sigma).clip(min=options.tol)
-    settled = (change < tolerance) | (state.sigma < options.tol)
+    settled = (change < tolerance) | (state.sigma < max(options.tol, _EXACT_FIT_SIGMA))
     converged = settled & (state.sigma < _STALLED_SIGMA) & (inliers > 0.5)
     state = state._replace(coefficients=state.coefficients @ modes)
     found = [*state, updates, converged, inliers, *([matches.b / matches.nu] if options.exact else [])]

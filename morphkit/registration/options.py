@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from morphkit.errors import MorphkitError, suggestion
 
-_REFERENCE_DEFAULTS = {"lam": 2.0, "beta": 2.0, "omega": 0.0, "gamma": 1.0}
+_REFERENCE_DEFAULTS: dict[str, Any] = {"lam": 2.0, "beta": 2.0, "omega": 0.0, "gamma": 1.0}
 
 
 class Level(NamedTuple):

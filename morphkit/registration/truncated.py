@@ -49,7 +49,7 @@ def _match(x: Array, z: Array, alpha: Array, outlier: float, sums: Array) -> flo
                     dy = max(z[1, m] - y1, y0 - z[1, m], zero)
                     dz = max(z[2, m] - z1, z0 - z[2, m], zero)
                     near[np.uint64(count)] = m
-                    count += dx * dx + dy * dy + dz * dz < reach
+                    count += int(dx * dx + dy * dy + dz * dz < reach)
         padded = (count + _LANES - 1) // _LANES * _LANES
         for j in range(padded):
             zx[j] = zy[j] = zz[j] = weight[j] = bx[j] = by[j] = bz[j] = nu[j] = zero

@@ -44,6 +44,7 @@ TEXTS = {
     "windows.XYZ": "\ufeffX,Y,Z,R,G,B\r\n" + XYZ.replace(" ", ",").replace("\n", "\r\n"),
     "cloudcompare.xyz": "//X Y Z R G B Nx Ny Nz\n625\n" + XYZ.replace("\n", " 0 0 1\n"),
     "normals_first.xyzrgb": rows("{};{};{};0;0;1;{};{};{}", POINTS, COLOURS / 255),
+    "named.xyz": "id b g r x y z\r" + rows("7 {} {} {} {} {} {}", COLOURS[:, ::-1], POINTS).replace("\n", "\r"),
     "points.ply": PLY.format("ascii", "", RGB) + XYZ,
     "quads.ply": PLY.format("ascii", "", RGB + FACES.format(len(QUADS))) + XYZ + rows("4 {} {} {} {}", QUADS),
     "meshlab.ply": (
@@ -93,7 +94,10 @@ def test_open3d_reads_ours_and_we_read_its(tmp_path):
 
     origin = morph_origin(("é\nend_header " * 200, "b "), "bcpd", {"alpha": 0.5})
     write_ply(tmp_path / "m.ply", Cloud(POINTS, COLOURS), origin)
-    assert ply_origin(tmp_path / "m.ply") == origin and b"comment FACE MORPH" in (tmp_path / "m.ply").read_bytes()
+    assert (
+        ply_origin(tmp_path / "m.ply") == {"software": "morphkit", **origin}
+        and b"comment FACE MORPH" in (tmp_path / "m.ply").read_bytes()
+    )
     theirs = open3d.io.read_point_cloud(str(tmp_path / "m.ply"))
     for name, options in [
         ("a.pcd", {}),
@@ -115,7 +119,7 @@ BAD = {
     "cut.ply": (TEXTS["points.ply"][:5000], "truncated"),
     "photo.ply": ("GIF89a", "not a PLY"),
     "flat.xyz": (rows("{} {} 1 {} {} {}", POINTS[:, :2], COLOURS), "flat"),
-    "nan.xyz": (XYZ + "nan 0 0 1 2 3\n", "1 of its 626 points are not finite"),
+    "nan.xyz": ("nan 0 0 1 2 3\n" + XYZ, "1 of its 626 points are not finite"),
     "bare.xyz": (rows("{} {} {}", POINTS), "colourless"),
     "normals.xyz": (rows("{} {} {} 0 0.6 0.8", POINTS), "colourless"),
     "grey.xyz": (rows("{} {} {} 9 9 9", POINTS), "colourless"),

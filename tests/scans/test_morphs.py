@@ -8,6 +8,7 @@ from morphkit import MorphkitError, morph_scans, read_image, read_scan
 from morphkit.clouds import Cloud
 from morphkit.clouds.ply import ply_origin, write_ply
 from morphkit.errors import SampleError
+from morphkit.faces.depth_maps import depth_map
 from morphkit.faces.detect import find_face
 from morphkit.faces.lift import lift_photo
 from morphkit.faces.pose import IN_PLACE
@@ -46,7 +47,7 @@ def scans(shared, tmp_path_factory):
 
 
 def front_gap(a, b):
-    return np.nanmean(np.abs(render(a).depth - render(b).depth))
+    return np.nanmean(np.abs(depth_map(a.points, 1) - depth_map(b.points, 1)))
 
 
 @pytest.mark.slow

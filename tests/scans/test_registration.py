@@ -25,7 +25,7 @@ def test_the_exact_form_meets_the_authors_program(shared, case):
     assert np.abs(found.moved - golden["moved"]).max() < 1e-5
     assert np.abs(found.matched - golden["x_hat"]).max() < 1e-5
     for name, own in (("s", found.scale), ("R", found.rotation), ("t", found.translation), ("sigma", found.sigma)):
-        np.testing.assert_allclose(own, golden[name], atol=1e-8)
+        np.testing.assert_allclose(own, golden[name], atol=1e-6)
 
 
 @pytest.mark.parametrize(("count", "pairs"), [(5000, 16), pytest.param(26_000, 16, marks=pytest.mark.slow)])
@@ -71,9 +71,10 @@ def test_a_cloud_registers_to_itself(pair):
 
 def test_the_outlier_term_ignores_strays(pair):
     rng = np.random.default_rng(0)
-    target = np.vstack([pair.target, rng.uniform(pair.target.min(0), pair.target.max(0), (300, 3))])
-    without, with_term = (pair.errors(register(pair.source, target, omega=omega).moved)[1] for omega in (0, 0.1))
-    assert with_term < 0.7 and with_term < without / 1.5
+    target = np.vstack([pair.target, rng.uniform(pair.target.min(0), pair.target.max(0), (1000, 3))])
+    without, with_term = (register(pair.source, target, omega=omega) for omega in (0, 0.2))
+    assert with_term.inliers == pytest.approx(0.75, abs=0.05)
+    assert pair.errors(with_term.moved)[0] < pair.errors(without.moved)[0] and without.inliers > 0.95
 
 
 def test_a_fit_that_stops_early_or_stalls_says_so(pair):

@@ -86,7 +86,7 @@ def _training(context: Context) -> Iterator[str]:
 
 
 def _quality(context: Context) -> Table:
-    rows = [
+    rows: list[list[str | Number]] = [
         [
             method,
             *(number(context.results.one(method=method, metric=metric), digits=2) for metric in _QUALITY),
