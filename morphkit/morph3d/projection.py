@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import cv2
 import numpy as np
 from pydantic import Field
 from scipy.spatial import KDTree
@@ -16,6 +17,8 @@ from morphkit.faces.warp import resample, warp_maps
 from morphkit.settings import Settings
 
 _SIDE_PX = 512
+_RELAXATIONS = 30
+_CROSS = np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]]) / 5
 _NEIGHBOURS, _DEVIATIONS = 20, 2
 
 
@@ -36,6 +39,18 @@ def _inliers(points: Array) -> Array:
     return distances < distances.mean() + _DEVIATIONS * distances.std()
 
 
+def _patched(values: Array, known: Array, face: Array) -> Array:
+    """Holes spanned as a membrane would span them. Most are the nose's steep sides, whose points are far apart."""
+    values, holes = np.nan_to_num(fill_in(values, known, face)), face & ~known
+    left, top, width, height = cv2.boundingRect(holes.view(np.uint8))
+    window = np.s_[max(top - 1, 0) : top + height + 1, max(left - 1, 0) : left + width + 1]
+    for _ in range(_RELAXATIONS):
+        values[window] = cv2.copyTo(
+            cv2.filter2D(values[window], -1, _CROSS), holes[window].view(np.uint8), values[window].copy()
+        )
+    return values
+
+
 class ProjectionMorpher(Settings):
     alpha: float = Field(0.5, ge=0, le=1)
 
@@ -52,7 +67,7 @@ class ProjectionMorpher(Settings):
         if known.sum() <= _NEIGHBOURS:
             raise SampleError("the two scans show too little of the same part of the face")
         known[known.copy()] = _inliers(grid[known])
-        blend = fill_in(blend, known, face := enclosed(known))
+        blend = _patched(blend, known, face := enclosed(known))
         grid[..., 2] = blend[..., 0]
         triangles = grid_triangles(*face.shape)
         colours = to_bytes(blend[..., 1:][face])

@@ -1,6 +1,6 @@
 # The 3D morphing paper's protocol on FaceScape: 200 subjects, neutral morphs, smiling probes, 388 pairs.
 # Put FaceScape's TU models at inputs/facescape/ID/models_reg/, then run `dvc repro`. See morphkit's docs/3d.md.
-# Training the five networks needs a GPU; on two cores it takes most of a day.
+# Training the five networks takes hours without a GPU.
 
 datasets: {}
 portrait:
