@@ -22,7 +22,8 @@ def _read_xyz(path: Path) -> Parts:
     raw = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
     if re.search(rb"\d,\d+[; \t]+[-+]?\d+,\d+[; \t]+[-+]?\d+,\d", raw[:_HEAD_BYTES]):
         raise SampleError("its numbers have decimal commas; save it with decimal points")
-    text, start, names = raw.translate(_TO_SPACES), 0, []
+    text, start = raw.translate(_TO_SPACES), 0
+    names: list[bytes] = []
     for line in text[:_HEAD_BYTES].splitlines(keepends=True):
         words = line.lower().lstrip(b"/# ").split()
         if sum(bool(_NUMBER.fullmatch(word)) for word in words) >= 3 and not line.startswith(b"#"):
