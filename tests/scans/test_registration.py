@@ -74,7 +74,8 @@ def test_the_outlier_term_ignores_strays(pair):
     target = np.vstack([pair.target, rng.uniform(pair.target.min(0), pair.target.max(0), (1000, 3))])
     without, with_term = (register(pair.source, target, omega=omega) for omega in (0, 0.2))
     assert with_term.inliers == pytest.approx(0.75, abs=0.05)
-    assert pair.errors(with_term.moved)[0] < pair.errors(without.moved)[0] and without.inliers > 0.95
+    assert pair.errors(with_term.moved)[0] < pair.errors(without.moved)[0]
+    assert with_term.converged and not without.converged
 
 
 def test_a_fit_that_stops_early_or_stalls_says_so(pair):
