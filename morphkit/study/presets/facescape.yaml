@@ -42,6 +42,7 @@ depth_recognizers:
     kind: led3d
 
 extractors: {}
+detectors: {}
 
 evaluation:
   fmr_percent: 0.1
