@@ -28,6 +28,27 @@ recognizers:
   lbp:
     kind: lbp
 
+# 3D faces. These are lifted from photos, so their depth is inferred and not measured.
+datasets3d:
+  orl_semi_synthetic:
+    kind: lifted
+    photos: {kind: orl, subjects: 26, photos: 3}
+    pairs:
+      rule: sample
+      count: 40
+
+methods3d:
+  bcpd:
+    kind: bcpd
+  bcpd_literal:
+    kind: bcpd_literal
+  projection:
+    kind: projection
+
+depth_recognizers:
+  geometric:
+    kind: geometric
+
 # Feature extractors for FID and KID.
 extractors: {}
 

@@ -19,8 +19,12 @@ _EXPORTS = {
     "load_recognizer": "recognition",
     "morph_images": "morph2d.landmark",
     "morph_photos": "morph2d.photos",
+    "morph_scans": "morph3d.scans",
     "print_sheets": "printscan.printing",
     "read_image": "images",
+    "read_scan": "clouds.read",
+    "register": "registration.bcpd",
+    "register_pairs": "registration.bcpd",
     "verification": "metrics.verification",
 }
 __all__ = list(_EXPORTS)

@@ -9,6 +9,7 @@ from torch import nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from morphkit.errors import MorphkitError
+from morphkit.networks.checkpoints import read_checkpoint
 
 
 class _Features(nn.Module):
@@ -28,7 +29,7 @@ class _Features(nn.Module):
 def _pytorch_fid(weights: Path) -> nn.Module:
     from pytorch_fid import inception
 
-    state = torch.load(weights, map_location="cpu", weights_only=True)
+    state = read_checkpoint(weights)
     # The library can only download its weights; hand it the checked file instead.
     with patch.object(inception, "load_state_dict_from_url", return_value=state):
         return inception.InceptionV3(resize_input=False, normalize_input=False)
@@ -36,10 +37,9 @@ def _pytorch_fid(weights: Path) -> nn.Module:
 
 def _timm(weights: Path) -> nn.Module:
     import timm
-    from safetensors.torch import load_file
 
     network = timm.create_model("inception_v3", num_classes=0)
-    state = {key: value for key, value in load_file(weights).items() if not key.startswith(("fc.", "AuxLogits."))}
+    state = {key: value for key, value in read_checkpoint(weights).items() if not key.startswith(("fc.", "AuxLogits."))}
     network.load_state_dict(state)
     return network
 

@@ -8,7 +8,7 @@ import pytest
 
 from morphkit import MorphkitError
 from morphkit.datasets.base import Sample
-from morphkit.study.stages.raw import _check_size
+from morphkit.study.stages.raw import check_size
 
 
 def capped(*arguments):
@@ -35,4 +35,4 @@ def test_pixels(tmp_path):
 
 def test_comparisons():
     with pytest.raises(MorphkitError, match="5,000 references against 5,000 probes"):
-        _check_size("big", [Sample(str(number // 2), "", Path()) for number in range(10_000)])
+        check_size("big", [Sample(str(number // 2), "", Path()) for number in range(10_000)])

@@ -1,5 +1,6 @@
 # The 3D morphing paper's protocol on FaceScape: 200 subjects, neutral morphs, smiling probes, 388 pairs.
 # Put FaceScape's TU models at inputs/facescape/ID/models_reg/, then run `dvc repro`. See morphkit's docs/3d.md.
+# `morphkit doctor` lists the weights to put under inputs/; remove the recognisers whose weights you lack.
 # Training the five networks takes hours without a GPU.
 
 datasets: {}
@@ -26,6 +27,12 @@ methods3d:
     kind: bcpd_literal
 
 recognizers:
+  arcface:
+    kind: arcface
+    weights: inputs/weights/arcface/backbone.pth
+  magface:
+    kind: magface
+    weights: inputs/weights/magface/magface_epoch_00025.pth
   dlib:
     kind: dlib
 
@@ -43,6 +50,7 @@ depth_recognizers:
 
 extractors: {}
 detectors: {}
+detection: {}
 
 evaluation:
   fmr_percent: 0.1

@@ -32,6 +32,31 @@ recognizers:
   lbp:
     kind: lbp
 
+# 3D faces. These are lifted from photos, so their depth is inferred and not measured.
+datasets3d:
+  frll_semi_synthetic:
+    kind: lifted
+    photos: {kind: frll}
+    head_model: ict
+    pairs:
+      rule: sample
+      count: 388
+
+methods3d:
+  bcpd:
+    kind: bcpd
+  bcpd_literal:
+    kind: bcpd_literal
+  projection:
+    kind: projection
+
+depth_recognizers:
+  geometric:
+    kind: geometric
+  led3d:
+    kind: led3d
+    steps: 150
+
 # Feature extractors for FID and KID.
 extractors:
   timm_inception:

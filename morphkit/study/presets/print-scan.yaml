@@ -59,6 +59,10 @@ recognizers:
     kind: adaface
     weights: inputs/weights/adaface/adaface_ir101_ms1mv2.ckpt
 
+datasets3d: {}
+methods3d: {}
+depth_recognizers: {}
+
 # Feature extractors for FID and KID.
 extractors:
   pytorch_fid:

@@ -19,12 +19,14 @@ from morphkit.study.sections import (
     print_scan_paper,
     provenance,
     recognition,
+    scans,
     vulnerability,
 )
 from morphkit.study.sections.context import Context
 from morphkit.study.sharing import restricted_entries
 
 _ORDER = (
+    scans,
     vulnerability,
     media,
     print_scan_paper,
@@ -50,11 +52,12 @@ def run() -> None:
         Context(
             params,
             name,
-            params.build("datasets", name),
+            params.build(section, name),
             results.where(dataset=name),
             read_json(RESULTS / name / "summary.json"),
         )
-        for name in params.datasets
+        for section in ("datasets", "datasets3d")
+        for name in params.entries(section)
     ]
     chapters = [*map(_chapter, contexts), provenance.chapter(contexts)]
     with staged_folder(REPORTS / "figures") as folder:

@@ -11,11 +11,14 @@ from morphkit.study.evaluation.headlines import headlines
 from morphkit.study.layout import REPORTS, RESULTS, measurements
 from morphkit.study.params import Params, load_params
 from morphkit.study.progress import say, track
+from morphkit.study.scans.results import evaluate_scans
 from morphkit.study.store import Store
 from morphkit.tables import write_table
 
 
 def _evaluate(params: Params, dataset: str, out: Path) -> Evaluated:
+    if dataset in params.datasets3d:
+        return evaluate_scans(params, dataset, out / dataset)
     systems = {name: Store(measurements(dataset, "templates", name)) for name in params.recognizers}
     extractors = {name: Store(measurements(dataset, "features", name)) for name in params.extractors}
     if stand_in := params.evaluation.fid_on_embeddings:
@@ -38,7 +41,7 @@ def _write_curves(summaries: dict[str, dict[str, Any]]) -> None:
 def run() -> None:
     params = load_params()
     with staged_folder(RESULTS) as out:
-        names = list(params.datasets)
+        names = [*params.datasets, *params.datasets3d]
         found = {dataset: _evaluate(params, dataset, out) for dataset in track(names, "Results", len(names))}
     results = [row for each in found.values() for row in each.results]
     write_results(REPORTS / "results.csv", results)
