@@ -71,11 +71,10 @@ class Picture:
 
 @dataclass(frozen=True)
 class Gallery:
-    """Strips of pictures. Faces from restricted data stay out of the report that is meant for sharing."""
+    """Strips of faces. A study with restricted data keeps them out of the report that is meant for sharing."""
 
     title: str
     strips: Sequence[Sequence[Picture]]
-    restricted: bool
 
 
 @dataclass(frozen=True)

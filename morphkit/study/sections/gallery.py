@@ -28,5 +28,5 @@ def sections(context: Context) -> list[Section]:
     ]
     for (method, rank), items in groupby(context.summary["gallery"], lambda item: (item["method"], item["rank"])):
         strips = [_strip(context, item) for item in items]
-        blocks.append(Gallery(f"The {rank} {method} morphs", strips, context.source.restricted))
+        blocks.append(Gallery(f"The {rank} {method} morphs", strips))
     return [Section("Gallery", blocks)] if len(blocks) > 1 else []

@@ -124,7 +124,7 @@ def _views(context: Context) -> Iterator[Gallery]:
         ]
         faces = [(a, scans[a].file), *made, (b, scans[b].file)]
         strips = [_strip(context.dataset, file, caption, morph=(caption, file) in made) for caption, file in faces]
-        yield Gallery(f"Front, side and shape: {a} and {b}", strips, context.source.restricted)
+        yield Gallery(f"Front, side and shape: {a} and {b}", strips)
 
 
 def sections(context: Context) -> list[Section]:
