@@ -41,7 +41,7 @@ def install(requirement, folder, monkeypatch):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_starter_runs_and_follows_the_installed_code(source, tmp_path, monkeypatch, origin):
+def test_the_starter_runs_and_follows_the_installed_code(request, source, tmp_path, monkeypatch, origin):
     requirement = f"git+{source.as_uri()}"
     if origin == "wheel":
         run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path / "dist", source, cwd=tmp_path)
@@ -51,13 +51,15 @@ def test_the_starter_runs_and_follows_the_installed_code(source, tmp_path, monke
     study = Study(tmp_path / "study")
     assert (study.folder / ".morphkit/code").resolve() == package.resolve()
     assert (study.folder / "params.yaml").read_bytes() == (ROOT / "params.yaml").read_bytes()
+    if origin == "git":
+        study.repro()
+        assert study.results().rows == request.getfixturevalue("starter").results().rows
+        return
     study.keep_2d()
     study.set(datasets={"orl": {"subjects": 4, "photos": 2}}, recognizers={"lbp": {}}, evaluation={"fmr_percent": 10})
     study.repro()
     study.commit()
     assert study.results().one(metric="prodavg_mmpmr").n == 6 and study.repro() == []
-    if origin == "git":
-        return
 
     def edit(path, old, new):
         Path(path).write_text(Path(path).read_text().replace(old, new, 1))
