@@ -15,6 +15,8 @@ from morphkit.study.sections import (
     gallery,
     groups,
     media,
+    print_runs,
+    print_scan_paper,
     provenance,
     recognition,
     vulnerability,
@@ -22,7 +24,19 @@ from morphkit.study.sections import (
 from morphkit.study.sections.context import Context
 from morphkit.study.sharing import restricted_entries
 
-_ORDER = (vulnerability, media, attack_potential, detection, recognition, fidelity, groups, gallery, failures)
+_ORDER = (
+    vulnerability,
+    media,
+    print_scan_paper,
+    attack_potential,
+    detection,
+    recognition,
+    fidelity,
+    groups,
+    print_runs,
+    gallery,
+    failures,
+)
 
 
 def _chapter(context: Context) -> Chapter:
