@@ -69,6 +69,8 @@ def _table(context: Context, dataset: str, method: str, systems: dict[str, int])
 
 def sections(context: Context) -> list[Section]:
     params = context.params
+    if context.dataset not in params.datasets:
+        return []
     dataset = params.kind("datasets", context.dataset)
     kinds = {name: params.kind("recognizers", name) for name in params.recognizers}
     systems = {name: _SYSTEMS.index(kind) for name, kind in kinds.items() if kind in _SYSTEMS}
