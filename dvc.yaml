@@ -2,7 +2,7 @@
 stages:
   results:
     cmd: morphkit stage results
-    params: [evaluation, seed]
+    params: [evaluation, detection, seed]
     deps: [data/stamps/stages/results, data/stamps/names, data/measurements]
     outs:
       - data/results: {remote: "${remote}"}

@@ -31,6 +31,9 @@ class _Licensed(Dataset):
     path: Path
     photos: int | None = Field(None, ge=2)
 
+    def input_files(self) -> list[Path]:
+        return [self.path]
+
     def _found(self, files: list[Path]) -> list[Sample]:
         """Each subject's photos, the best reference first."""
         raise NotImplementedError

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from morphkit.errors import MorphkitError
 from morphkit.scores.numbers import Cells, Notify, ScoreParser, headerless_rows, is_score
-from morphkit.tables import Row, find_header, read_table, read_text
+from morphkit.tables import Columns, Row, find_header, read_table, read_text
 
 SCORE_NAMES = ("scores", "similarity", "distance", "comparison_score", "match_score", "detector_score")
 _COLUMNS = {
     "score": SCORE_NAMES,
-    "label": ("class", "type", "mated", "genuine", "is_mated", "is_genuine", "is_morph"),
+    "label": ("class", "type"),
     "reference_subject": ("reference_subject_id", "bio_ref_subject_id", "subject_a", "subject1", "subject"),
     "probe_subject": ("probe_subject_id", "subject_b", "subject2", "partner"),
     "reference": ("reference_id", "bio_ref_template_id", "image", "file"),
@@ -48,6 +48,12 @@ class ScoreList:
         return self.scores if self.positive is None else self.scores[self.positive == positive]
 
 
+def _columns(labels: Mapping[str, bool]) -> Columns:
+    """A column named after a class is a label only if its 1 means what `labels` takes 1 for."""
+    named = ("is_morph",) if labels is MORPH else ("mated", "genuine", "is_mated", "is_genuine")
+    return {**_COLUMNS, "label": (*_COLUMNS["label"], *named)}
+
+
 def _label(path: Path, line: int, cell: str, labels: Mapping[str, bool]) -> bool:
     word = re.sub(r"(?<=[a-z])[\W_]+|\.0$", "", cell.lower())
     if word not in labels:
@@ -61,7 +67,7 @@ def _long(path: Path, header: list[str], labels: Mapping[str, bool]) -> ScoreLis
     lines: dict[tuple[str, ...], int] = {}
     paired = labels is MATED and {"reference_subject", "probe_subject"} <= set(header)
     keyed = {"reference", "probe"} <= set(header) or (labels is MORPH and "reference" in header)
-    for row in read_table(path, _COLUMNS, ["score"]):
+    for row in read_table(path, _columns(labels), ["score"]):
         first = first or row
         if row["system"] != first["system"]:
             raise MorphkitError(f"{path}, line {row.line}: a second system, '{row['system']}'; give each its own file")
@@ -127,7 +133,7 @@ def read_scores(path: Path, labels: Mapping[str, bool] = MATED, notify: Notify =
         scores = np.loadtxt(io.BytesIO(text.encode()), comments=None, ndmin=2)
         if scores.shape[1] == 1 and not np.isinf(scores).any():
             return ScoreList(scores[:, 0])
-    found = find_header(path, text, _COLUMNS, ["score"])
+    found = find_header(path, text, _columns(labels), ["score"])
     # Between spaces, the word "scores" alone is more likely a title than a header.
     if found and (sum(map(bool, found[2])) if found[0] == " " else len(found[2])) > 1:
         return _long(path, found[2], labels)

@@ -60,13 +60,21 @@ def _wide(path: Path, text: str, notify: Notify) -> Probes:
         heading = cells[0].lower() in ("morph", *_COLUMNS["morph"])
         return len(cells) > 2 and not heading and all(map(is_score, cells[2:]))
 
-    parse, probes = ScoreParser(path), Probes()
+    parse, probes, lines = ScoreParser(path), Probes(), text.split("\n")
+    empty_ends: dict[int, int] = {}  # a line for each number of empty cells at the end
     for line, cells in headerless_rows(path, text, fits, notify, ragged=True):
         if len(cells) < 3 or not all(cells[:2]):
             raise MorphkitError(f"{path}, line {line}: needs a morph, a subject and at least one score")
         if (cells[0], cells[1]) in probes:
             raise MorphkitError(f"{path}, line {line}: a duplicate row for morph '{cells[0]}', subject '{cells[1]}'")
         probes[cells[0], cells[1]] = [parse(cell, line) for cell in cells[2:]]
+        row = lines[line - 1].replace(" ", "").replace('""', "")
+        empty_ends.setdefault(len(row) - len(row.rstrip("\t;,|")), line)
+    if len(empty_ends) > 1 and len({len(scores) for scores in probes.values()}) > 1:
+        raise MorphkitError(
+            f"{path}, line {empty_ends[max(empty_ends)]}: an empty last cell could be a failure or no probe; "
+            "write NaN for a failure, and end a shorter row at its last score"
+        )
     parse.finish()
     return probes
 
@@ -77,13 +85,14 @@ def _natural(name: str) -> list[str | int]:
 
 def _long(path: Path, default_system: str) -> dict[str, Probes]:
     """Attempts are ordered by the column `attempt`, else by `probe`, else as the rows are."""
-    parse, methods = ScoreParser(path), set()
+    parse, methods, numbered = ScoreParser(path), set(), False
     found: dict[tuple[str, str, str], dict[str, tuple[str, float]]] = {}
     for row in read_table(path, _COLUMNS, _REQUIRED):
         where, named = f"{path}, line {row.line}", row["attempt"] or row["probe"]
         if not (row["morph"] and row["subject"]):
             raise MorphkitError(f"{where}: needs a morph and a subject")
         methods.add(row["method"])
+        numbered |= bool(row["attempt"])
         if len(methods) > 1:
             raise MorphkitError(f"{where}: a second method, '{row['method']}'; give each its own file")
         attempts = found.setdefault((row["system"] or default_system, row["morph"], row["subject"]), {})
@@ -97,8 +106,16 @@ def _long(path: Path, default_system: str) -> dict[str, Probes]:
         attempts[identity] = named, score
     parse.finish()
     systems: dict[str, Probes] = {}
+    seen: dict[tuple[str, str], list[str]] = {}
     for (system, morph, subject), attempts in found.items():
         ordered = sorted(attempts.values(), key=lambda attempt: _natural(attempt[0]))
+        # Systems must agree on a subject's probes, and a morph's subjects on the attempts that they share.
+        names = [name for name, _ in ordered]
+        earlier = seen.setdefault(key := (morph, "" if numbered else subject), names)
+        if any(one != other for one, other in zip(names, earlier, strict=False)):
+            what = "attempts" if numbered else "probes"
+            raise MorphkitError(f"{path}: the {what} of morph '{morph}' do not line up; write NaN for a missing score")
+        seen[key] = max(earlier, names, key=len)
         systems.setdefault(system, {})[morph, subject] = [score for _, score in ordered]
     return systems
 

@@ -24,7 +24,7 @@ from morphkit.study.store import read_sets
 from morphkit.tables import read_own_table
 from tests.detection.plain import plain_eer
 from tests.detection.test_backbone import random_weights
-from tests.support import Study, orl_photo, refusal
+from tests.support import Study, orl_photo, refusal, tiny_study
 
 slow = pytest.mark.slow
 TRAINED = {
@@ -265,3 +265,25 @@ def test_a_rerun_gives_the_same_bytes_and_follows_its_recognizer(copy):
     copy.set(recognizers={"dlib": {"kind": "lbp"}})
     ran = copy.repro("stages/detection/dvc.yaml")
     assert ran == ["check", "detection@orl-differential"]
+
+
+@pytest.mark.slow
+def test_a_detector_waits_for_a_half_scanned_run_and_warps_are_no_morphs(tmp_path):
+    methods = {"landmark": {}, "warp": {"kind": "landmark", "texture": 0}}
+    study = tiny_study(tmp_path / "study", datasets={"orl": {"subjects": 7, "photos": 2}}, methods=methods)
+    study.repro("results")
+    (scans := study.folder / "inputs/scans").mkdir()
+    for file in (study.folder / "data/images/orl/digital").glob("*/*.png"):
+        if not set(file.stem) & set("567"):
+            (scans / file.parent.name).mkdir(exist_ok=True)
+            (scans / file.parent.name / file.name).write_bytes(file.read_bytes())
+    study.set(
+        media={"paper": {"kind": "cropped", "folder": "inputs/scans", "restricted": False}},
+        detectors={"texture": {}},
+        detection={"groups": 3, "warps_from": "warp"},
+        evaluation={"fmr_percent": 10, "draws": 100, "include_baselines": True},
+    )
+    study.repro()
+    assert "too few photos are scanned yet" in (study.folder / "reports/index.html").read_text()
+    digital = study.results().where(enrolled="digital", probe="digital")
+    assert digital.one(metric="gmap")[-4:] == digital.one(metric="gmap_mamf", method="landmark")[-4:]

@@ -106,6 +106,12 @@ GOOD = "M1\tS1\t0.1\nM1\tS2\t0.2\n"
         (GOOD.replace("M1", "M2"), "b and a list different morphs"),
         (GOOD.replace("0.2", "0.2\t0.3"), "different numbers of probes"),
         (GOOD.replace("0.1", "0.1\toops"), "line 1: 'oops' is not a score"),
+        ("M1\tS1\t0.1\t\nM1\tS2\t0.2\t0.2\n", "line 1: an empty last cell"),
+        (
+            "morph,subject,attempt,score\nM1,S1,1,0.1\nM1,S1,2,0.9\nM1,S2,2,0.9\n",
+            "attempts of morph 'M1' do not line up",
+        ),
+        ("system,morph,subject,probe,score\nb,M1,S1,x,0.1\nc,M1,S1,y,0.9\n", "probes of morph 'M1' do not line up"),
         (None, "no scores for b"),
     ],
 )
@@ -146,6 +152,11 @@ def test_detection_gives_the_worst_method_and_intervals(tmp_path):
     found = detection_summary(scores, scores, higher_is_morph=None)
     assert (found["methods"]["easy"]["d_eer"], found["worst_method"]["d_eer"]) == (0, 25)
     assert found["intervals"]["d_eer"][0] < found["d_eer"] < 25
+
+
+def test_a_column_of_genuine_flags_is_not_read_as_morph_flags(tmp_path):
+    save(tmp_path / "a.csv", [["score", "is_genuine"], [0.9, 1], [0.1, 0]])
+    assert "does not say which class" in refusal("metrics", "detection", tmp_path / "a.csv")
 
 
 def test_formulas_stay_text_in_spreadsheets(tmp_path):

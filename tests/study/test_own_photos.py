@@ -41,7 +41,6 @@ def study(tmp_path_factory, portraits):
     (study.folder / "inputs/blank.py").write_text(
         "class Blank:\n    def morph(self, a, b):\n        return 0 * a.image\n"
     )
-    study.keep_2d()
     study.set(portrait={"size": 300}, media={}, recognizers={"lbp": {}}, evaluation={"fmr_percent": 10})
     study.set(methods={"landmark": {}, "blank": {"kind": "blank:Blank"}})
     study.repro()

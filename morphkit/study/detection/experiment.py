@@ -76,7 +76,7 @@ class Experiment:
         try:
             return Folds(strata, self.params.detection.groups, self.params.seed)
         except MorphkitError as error:
-            raise MorphkitError(f"too few subjects for the folds: {error}; see detection.groups") from None
+            raise OneClassError(f"too few subjects for the folds: {error}; see detection.groups") from None
 
     def chosen(self, training: Training) -> NDArray[np.bool_]:
         return np.array([training.includes(trial) for trial in self.trials])

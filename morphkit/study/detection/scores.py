@@ -13,6 +13,8 @@ from morphkit.study.detection.trials import Trial
 from morphkit.study.layout import measurements
 from morphkit.tables import read_own_table, write_table
 
+WAITING = "waiting.txt"  # in place of the scores, while a print run has too few scans
+
 
 def scores_folder(dataset: str, detector: str) -> Path:
     return measurements(dataset, "detection", detector)

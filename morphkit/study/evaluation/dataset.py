@@ -88,7 +88,7 @@ def evaluate(
 ) -> Evaluated:
     """Also writes the scores, and the summary that the report draws on, under `out`."""
     lead = min(systems, key=lambda name: systems[name].system.baseline)
-    protocol = Protocol(systems[lead].sets)
+    protocol = Protocol(systems[lead].sets, params.detection.warps_from)
     if not (protocol.references and protocol.probes):
         raise MorphkitError(f"{dataset}: the media have no reference and probe in common; scan more, or drop one")
     rates = Rates(dataset, protocol, params.evaluation, params.seed)

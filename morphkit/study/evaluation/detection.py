@@ -6,7 +6,7 @@ from typing import Any
 
 from morphkit.metrics.bootstrap import Draws, Figure
 from morphkit.metrics.table import Result, Results
-from morphkit.study.detection.scores import DetectorScores
+from morphkit.study.detection.scores import WAITING, DetectorScores, scores_folder
 from morphkit.study.detection.trials import UNWARPED, WARPED, default_training, morph_methods, system_name, tested_media
 from morphkit.study.evaluation.detector_rates import DetectorRates
 from morphkit.study.evaluation.protocol import Protocol, Scenario
@@ -47,6 +47,9 @@ def evaluate_detectors(
         for medium in media
     }
     for name in params.detectors:
+        if (waiting := scores_folder(dataset, name) / WAITING).exists():
+            found.failures.append((dataset, "", "", name, "", waiting.read_text()))
+            continue
         scores = DetectorScores(dataset, name)
         rates = DetectorRates(dataset, name, protocol, scores, draws)
         for training in scores.scores:

@@ -27,8 +27,9 @@ class Protocol:
     would keep a reference and a probe is left out of everything.
     """
 
-    def __init__(self, sets: Sets) -> None:
-        self._sets = sets
+    def __init__(self, sets: Sets, warps: str | None = None) -> None:
+        """`warps` names a method whose images are warped bona fides."""
+        self._sets, self._warps = sets, warps
         self._present = {key: {entry.name for entry in entries if entry.file} for key, entries in sets.items()}
         self.all_media = [medium for medium, name in sets if name == BONA_FIDE and medium != DIGITAL]
         joined: list[str] = []
@@ -69,7 +70,8 @@ class Protocol:
         ]
 
     def is_control(self, method: str) -> bool:
-        return all(entry.file.startswith(f"{BONA_FIDE}/") for entry in self._sets[DIGITAL, method] if entry.file)
+        files = (entry.file for entry in self._sets[DIGITAL, method] if entry.file)
+        return method == self._warps or all(file.startswith(f"{BONA_FIDE}/") for file in files)
 
     def left_out(self, name: str) -> int:
         """Usable digital images that no scenario uses, because a medium lacks them or their probes."""

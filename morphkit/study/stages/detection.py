@@ -13,11 +13,13 @@ from morphkit.detection.training import OneClassError, held_out_scores, train
 from morphkit.errors import MorphkitError
 from morphkit.files import staged_folder
 from morphkit.study.detection.experiment import Experiment
-from morphkit.study.detection.scores import model_name, models_folder, scores_folder, write_scores
+from morphkit.study.detection.scores import WAITING, model_name, models_folder, scores_folder, write_scores
 from morphkit.study.detection.trials import PRETRAINED, Training, plan_trainings
-from morphkit.study.layout import DIGITAL
-from morphkit.study.params import load_params
+from morphkit.study.evaluation.protocol import Protocol
+from morphkit.study.layout import BONA_FIDE, DIGITAL
+from morphkit.study.params import Params, load_params
 from morphkit.study.progress import say, track
+from morphkit.study.store import read_sets
 from morphkit.tables import write_table
 
 
@@ -63,12 +65,23 @@ def _run(experiment: Experiment, out: Path, models: Path) -> None:
     write_scores(out, experiment.trials, notes, scores, about)
 
 
+def _is_half_scanned(params: Params, dataset: str) -> bool:
+    protocol = Protocol(read_sets(dataset, params.methods, params.media))
+    return any(protocol.pending(medium, name) for medium in protocol.media for name in (BONA_FIDE, *params.methods))
+
+
 def run(dataset: str, name: str) -> None:
-    params = load_params()
+    params, folders = load_params(), (scores_folder(dataset, name), models_folder(dataset, name))
     try:
         experiment = Experiment(params, dataset, name)
-        with staged_folder(scores_folder(dataset, name)) as out, staged_folder(models_folder(dataset, name)) as models:
+        with staged_folder(folders[0]) as out, staged_folder(folders[1]) as models:
             _run(experiment, out, models)
     except MorphkitError as error:
-        raise MorphkitError(f"{dataset}: detector {name}: {error}") from None
+        if not (isinstance(error, OneClassError) and _is_half_scanned(params, dataset)):
+            raise MorphkitError(f"{dataset}: detector {name}: {error}") from None
+        for folder in folders:
+            with staged_folder(folder) as out:
+                (out / WAITING).write_text(reason := "too few photos are scanned yet to train and test this detector")
+        say(f"{name}: {reason}")
+        return
     say(f"{name}: {experiment.examples.usable.sum():,} of {len(experiment.trials):,} scores")
