@@ -1,6 +1,6 @@
 """reports/metrics.json: few enough figures for `dvc metrics diff` to fit a screen."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from morphkit.metrics.table import Result
@@ -14,10 +14,18 @@ def _is_headline(row: Result) -> bool:
     return row.probe == DIGITAL and row.metric == "prodavg_mmpmr_change"
 
 
-def headlines(results: Iterable[Result], chosen: Iterable[Result] = ()) -> dict[str, Any]:
+def headline_rows(results: Iterable[Result], summary: dict[str, Any]) -> Iterator[Result]:
+    """Without the baseline systems, and of a control only its digital rate."""
+    baselines = {name for name, system in summary["systems"].items() if system["baseline"]} - {summary["lead"]}
+    for row in filter(_is_headline, results):
+        if row.system not in baselines and not (row.method in summary["controls"] and row.enrolled != DIGITAL):
+            yield row
+
+
+def headlines(rows: Iterable[Result]) -> dict[str, Any]:
     """Nested by dataset, method, system and metric; then by media, unless both are digital."""
     tree: dict[str, Any] = {}
-    for row in [*filter(_is_headline, results), *chosen]:
+    for row in rows:
         media = "" if (row.enrolled, row.probe) == (DIGITAL, DIGITAL) else f"_{row.enrolled}_{row.probe}"
         node = tree
         for key in filter(None, (row.dataset, row.method, row.system)):

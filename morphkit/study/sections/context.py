@@ -25,6 +25,11 @@ class Context:
         found = self.results.where(metric="prodavg_mmpmr").distinct("method")
         return [method for method in found if method not in self.summary["controls"]]
 
+    @property
+    def is_3d(self) -> bool:
+        """Its findings are G-MAP's, which its own section gives."""
+        return self.dataset in self.params.datasets3d
+
     def why_empty(self, *metrics: str) -> str:
         reasons = dict.fromkeys(
             reason for metric, reason in self.summary["notes"].items() if metric.startswith(metrics)

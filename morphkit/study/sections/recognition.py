@@ -61,4 +61,4 @@ def sections(context: Context) -> list[Section]:
     misses = context.results.where(enrolled=DIGITAL, probe=DIGITAL, metric="fnmr")
     rates = [f"{in_words(row)} on {row.system}" for row in misses if row.value is not None]
     finding = f"A system that rejects its own users also rejects morphs: the FNMR is {listed(rates)}."
-    return [Section("Recognisers", blocks, [finding] if rates else []), *_separation(context)]
+    return [Section("Recognisers", blocks, [finding] if rates and not context.is_3d else []), *_separation(context)]

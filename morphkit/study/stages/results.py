@@ -7,7 +7,7 @@ from morphkit.files import staged_folder, write_json
 from morphkit.metrics.table import Result, write_results
 from morphkit.study.evaluation.dataset import FAILURE_COLUMNS, Evaluated, evaluate
 from morphkit.study.evaluation.detection import detection_headlines
-from morphkit.study.evaluation.headlines import headlines
+from morphkit.study.evaluation.headlines import headline_rows, headlines
 from morphkit.study.layout import REPORTS, RESULTS, measurements
 from morphkit.study.params import Params, load_params
 from morphkit.study.progress import say, track
@@ -45,8 +45,9 @@ def run() -> None:
         found = {dataset: _evaluate(params, dataset, out) for dataset in track(names, "Results", len(names))}
     results = [row for each in found.values() for row in each.results]
     write_results(REPORTS / "results.csv", results)
-    chosen = [row for each in found.values() for row in detection_headlines(each.results, each.summary)]
-    write_json(REPORTS / "metrics.json", headlines(results, chosen))
+    choosers = (headline_rows, detection_headlines)
+    chosen = [row for each in found.values() for choose in choosers for row in choose(each.results, each.summary)]
+    write_json(REPORTS / "metrics.json", headlines(chosen))
     by_group = ((attribute, group, *row) for each in found.values() for attribute, group, row in each.by_group)
     write_table(REPORTS / "groups.csv", ["attribute", "group", *Result._fields], by_group)
     write_table(REPORTS / "failures.csv", FAILURE_COLUMNS, (row for each in found.values() for row in each.failures))
