@@ -18,7 +18,7 @@ from morphkit.faces.portrait import make_portrait
 from morphkit.metrics.table import Results, read_results
 from morphkit.tables import read_own_table
 
-PLAIN_MORPHS = 150  # the plain script's time is linear in them
+PLAIN_MORPHS = 300  # the plain script's time is linear in them
 
 
 def embedding(portraits):
@@ -76,8 +76,13 @@ def photos_to_scores(samples, folder):
     worse = [
         max(np.linalg.norm(m - photos[who, "probe"][2]) for who in pair) for m, pair in zip(morphs, chosen, strict=True)
     ]
-    rate = Results(read_results(study / "reports/results.csv")).one(metric="prodavg_mmpmr").value
-    note = f"MMPMR {rate:.0f}; the script's is {100 * np.mean(np.array(worse) < threshold):.0f} on {PLAIN_MORPHS} pairs"
+    ours = Results(read_results(study / "reports/results.csv")).one(metric="threshold").value
+    rows = read_own_table(study / "data/results/frll/scores/digital-digital/morphs/landmark.csv")
+    rejected = {row["morph"] for row in rows if float(row["score"]) >= ours}
+    rates = [100 * np.mean(each) for each in ([" + ".join(pair) not in rejected for pair in chosen], worse < threshold)]
+    note = (
+        f"MMPMR on the script's pairs {rates[0]:.0f} against {rates[1]:.0f}, thresholds {ours:.3f} and {threshold:.3f}"
+    )
     return Timing("`dvc repro`, 204 photos to 1,230 scored morphs", seconds, "plain script", plain, peak, note)
 
 

@@ -30,7 +30,7 @@ def cold_then_idle(what, study):
 def measure():
     with tempfile.TemporaryDirectory() as folder:
         yield from cold_then_idle("the starter", new_study(Path(folder, "starter")))
-        study = new_study(Path(folder, "frll"), "frll", only_2d=True)
+        study = new_study(Path(folder, "frll"), "frll", only_2d=True, methods={"landmark": {}, "unmorphed": {}})
         yield from cold_then_idle("`frll` in 2D without FID and detectors", study)
         seconds, peak = timed_command("morphkit", "stage", "results", cwd=study)
         yield Timing("all scores, rates and intervals of that study", seconds, peak_mb=peak)

@@ -37,6 +37,18 @@ def test_verification_with_ties_in_both_polarities(seed):
         assert found.eer == pytest.approx(plain_eer(mated, non_mated))
 
 
+@pytest.mark.parametrize("seed", range(24))
+def test_sorting_only_the_top_of_many_scores_changes_nothing(seed):
+    rng = np.random.default_rng(seed)
+    mated = rng.normal(rng.uniform(0, 6), size=500).round(seed % 4)
+    non_mated = rng.normal(size=150_000).round(seed % 4)
+    non_mated[::97] += (0, 2, -2)[seed % 3]  # a sample that misleads
+    non_mated[::1000] = np.nan
+    found, whole = verification(mated, non_mated), Tally(non_mated)
+    assert (found.eer, found.threshold) == (equal_error_rate(Tally(mated), whole)[0], whole.threshold_at(0.1)[0])
+    assert (found.non_mated, found.failures) == (149_850, 150)
+
+
 def test_edges():
     assert verification([1, 1], [1, 1, 1]).eer == 50
     assert verification([2, 3], [0, 1]).eer == 0
