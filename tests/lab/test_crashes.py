@@ -35,6 +35,8 @@ def test_twenty_kills_across_the_starter_change_nothing(starter, tmp_path):
             os.killpg(process.pid, signal.SIGKILL)
         struck.append(process.returncode == -signal.SIGKILL)
         assert process.returncode in (0, -signal.SIGKILL)
+        if any(not lock.stat().st_size for lock in killed.folder.rglob("dvc.lock")):
+            killed.run("morphkit", "doctor")  # as the manual says
     killed.repro()
     assert sum(struck) >= KILLS - 3 and killed.outputs() == starter.outputs()
 
@@ -71,6 +73,15 @@ def test_two_runs_share_a_cache_while_it_is_pruned(tmp_path, monkeypatch):
     assert "templates" in run("morphkit", "cache", "size").stdout
     run("morphkit", "cache", "prune")
     assert usage() == {}
+
+
+@pytest.mark.slow
+def test_a_lock_file_that_a_crash_emptied_is_recovered_from(study_copy):
+    before = study_copy.results().rows
+    (study_copy.folder / "stages/media/dvc.lock").write_bytes(b"")
+    assert "Removed stages/media/dvc.lock" in study_copy.run("morphkit", "doctor").stdout
+    study_copy.repro()
+    assert study_copy.results().rows == before
 
 
 def test_the_cache_drops_damaged_and_unused_entries_and_nothing_else(tmp_path, monkeypatch):
