@@ -47,9 +47,9 @@ def _warp(media: dict[str, Medium], seed: int, out: Path, job: tuple[str, Path, 
 def _make_warps(params: Params, dataset: str, protocol: Protocol, out: Path) -> Documents:
     """Paper cannot be simulated after the fact, so a printed medium gets none."""
     settings, folder = params.detection, medium_folder(dataset).absolute()
-    built = {name: params.build("media", name) for name in tested_media(protocol, settings) if name != DIGITAL}
+    built = {name: params.build("media", name) for name in tested_media(protocol) if name != DIGITAL}
     media = {name: medium for name, medium in built.items() if hasattr(medium, "apply")}
-    morphs = [morph for method in morph_methods(protocol, settings) for morph in protocol.morphs[method]]
+    morphs = [morph for method in morph_methods(protocol) for morph in protocol.morphs[method]]
     photos = references(read_set(dataset))
     morphs = [morph for morph in morphs if morph.subject in photos and morph.partner in photos]
     warps = plan_warps(morphs, list(references(protocol.references)), settings.warps, params.seed)
@@ -67,10 +67,10 @@ def with_files(dataset: str, medium: str, entries: Sequence[Entry]) -> list[tupl
 def gather_documents(params: Params, dataset: str, protocol: Protocol, scratch: Path) -> Documents:
     """Warped bona fides are written under `scratch`, unless one of the study's methods makes them."""
     settings, documents = params.detection, {}
-    for medium in tested_media(protocol, settings):
+    for medium in tested_media(protocol):
         documents[medium, BONA_FIDE] = with_files(dataset, medium, protocol.references)
         if settings.warps_from and settings.warps_from in protocol.methods_in((medium, DIGITAL)):
             documents[medium, WARPED] = with_files(dataset, medium, protocol.morphs[settings.warps_from])
-        for method in morph_methods(protocol, settings, medium):
+        for method in morph_methods(protocol, medium):
             documents[medium, method] = with_files(dataset, medium, protocol.morphs[method])
     return documents if settings.warps_from else {**documents, **_make_warps(params, dataset, protocol, scratch)}

@@ -50,10 +50,12 @@ def _part(params: Params, section: str, name: str) -> Part:
 class Experiment:
     def __init__(self, params: Params, dataset: str, name: str) -> None:
         self.params, self.dataset = params, dataset
-        self.protocol = protocol = Protocol(read_sets(dataset, params.methods, params.media))
+        self.protocol = protocol = Protocol(
+            read_sets(dataset, params.methods, params.media), params.detection.warps_from
+        )
         detector = params.build("detectors", name)
         self.differential = is_differential(detector)
-        if not (morph_methods(protocol, params.detection) and protocol.references):
+        if not (morph_methods(protocol) and protocol.references):
             raise OneClassError("one class only: it needs morphs and references that every medium has")
         self.folds = None if is_pretrained(detector) else self._folds()
         lives = with_files(dataset, DIGITAL, protocol.probes) if self.differential else []

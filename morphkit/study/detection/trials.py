@@ -65,18 +65,18 @@ def default_training(trainings: list[str]) -> str:
     return next((name for name in trainings if name.startswith(f"{DIGITAL}+") and ":" not in name), trainings[0])
 
 
-def morph_methods(protocol: Protocol, settings: DetectionSettings, medium: str = DIGITAL) -> list[str]:
+def morph_methods(protocol: Protocol, medium: str = DIGITAL) -> list[str]:
     found = protocol.methods_in((medium, DIGITAL))
-    return [method for method in found if not protocol.is_control(method) and method != settings.warps_from]
+    return [method for method in found if not protocol.is_control(method)]
 
 
-def tested_media(protocol: Protocol, settings: DetectionSettings) -> list[str]:
-    return [medium for medium in (DIGITAL, *protocol.media) if morph_methods(protocol, settings, medium)]
+def tested_media(protocol: Protocol) -> list[str]:
+    return [medium for medium in (DIGITAL, *protocol.media) if morph_methods(protocol, medium)]
 
 
 def plan_trainings(protocol: Protocol, settings: DetectionSettings) -> list[Training]:
     """Each medium, and each method on digital images; then each of those that is no simulation, augmented."""
-    media, methods = tested_media(protocol, settings), morph_methods(protocol, settings)
+    media, methods = tested_media(protocol), morph_methods(protocol)
     plain = [Training((medium,)) for medium in media]
     plain += [Training((DIGITAL,), method) for method in methods if len(methods) > 1]
     extra = [name for name in media if "simulated" in name and (settings.augment is None or name in settings.augment)]

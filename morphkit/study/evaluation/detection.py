@@ -40,7 +40,7 @@ def evaluate_detectors(
     found = Detected()
     if not params.detectors or dataset not in params.datasets:
         return found
-    media = tested_media(protocol, params.detection)
+    media = tested_media(protocol)
     attempts = {
         (system, medium): score(protocol, store, (medium, DIGITAL)).morphs
         for system, store in systems.items()
@@ -54,10 +54,10 @@ def evaluate_detectors(
         rates = DetectorRates(dataset, name, protocol, scores, draws)
         for training in scores.scores:
             for medium in media:
-                rates.add_errors(training, medium, morph_methods(protocol, params.detection, medium))
+                rates.add_errors(training, medium, morph_methods(protocol, medium))
         rates.add_changes()
         for (system, medium), morphs in attempts.items():
-            own = {method: morphs[method] for method in morph_methods(protocol, params.detection, medium)}
+            own = {method: morphs[method] for method in morph_methods(protocol, medium)}
             rates.add_gate(system, medium, own, thresholds[system, (medium, DIGITAL)], params.detection.bpcer_percent)
         found.results += rates.results
         found.failures += _failures(dataset, name, scores)
