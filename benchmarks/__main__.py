@@ -4,6 +4,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from benchmarks.harness import HEADER
+
 
 def main():
     sources = sorted(Path(__file__).parent.glob("[a-z]*.py"))
@@ -11,7 +13,7 @@ def main():
     if unknown := set(sys.argv[1:]) - set(topics):
         sys.exit(f"no topic {', '.join(unknown)}; choose from {', '.join(topics)}")
     for topic in sys.argv[1:] or topics:
-        print(f"\n## {topic}\n\n| What | morphkit | Peer | Ratio | Peak memory | Note |\n|---|---|---|---|---|---|")
+        print(f"\n## {topic}\n\n{HEADER}")
         for timing in import_module(f"benchmarks.{topic}").measure():
             print(timing.row(), flush=True)
 

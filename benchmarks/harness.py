@@ -1,40 +1,117 @@
-"""What the benchmarks share."""
+"""Timing a function or a command, cold and warm, with its peak memory.
+
+Cold is the first run in a new process with an empty cache: imports and loading weights count. Warm is the best later run.
+"""
 
 import os
+import pickle
 import subprocess
 import sys
 import threading
 import time
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+import cloudpickle
 import psutil
 
 from morphkit import init_study
-from tests.support import Study
+from tests.support import ROOT, Study
+
+HEADER = "| What | Cold | Warm | Peak memory | Peer | Ratio | Note |\n|---|---|---|---|---|---|---|"
 
 
-@dataclass
+def _shown(seconds):
+    return "" if seconds is None else f"{seconds:.3g} s" if seconds >= 0.1 else f"{1000 * seconds:.3g} ms"
+
+
+@dataclass(frozen=True)
 class Timing:
-    what: str  # the feature, the interface and the input
-    seconds: float
-    peer: str = ""
-    peer_seconds: float | None = None
+    what: str  # the interface and the input
+    cold: float | None = None
+    warm: float | None = None
     peak_mb: float | None = None
+    peer: str = ""
+    ratio: float | None = None
     note: str = ""  # how the results compare, or why the peer did not run
+    result: object = field(default=None, repr=False)  # what the function returned
+
+    def beside(self, peer, seconds, note="", *, cold=False):
+        """With a peer's time for the same work, against the warm time or the cold one."""
+        ratio = seconds / (self.cold if cold else self.warm)
+        return replace(self, peer=f"{peer}: {_shown(seconds)}", ratio=ratio, note=note or self.note)
+
+    def noting(self, note):
+        return replace(self, note=note)
 
     def row(self):
-        def shown(seconds):
-            return f"{seconds:.3g} s" if seconds >= 0.1 else f"{1000 * seconds:.3g} ms"
+        memory, ratio = self.peak_mb and f"{self.peak_mb:.0f} MB", self.ratio and f"{self.ratio:.1f}x"
+        cells = self.what, _shown(self.cold), _shown(self.warm), memory or "", self.peer, ratio or "", self.note
+        return f"| {' | '.join(cells)} |"
 
-        peer = f"{self.peer}: {shown(self.peer_seconds)}" if self.peer_seconds else self.peer
-        ratio = f"{self.peer_seconds / self.seconds:.1f}x" if self.peer_seconds else ""
-        memory = f"{self.peak_mb:.0f} MB" if self.peak_mb else ""
-        return f"| {self.what} | {shown(self.seconds)} | {peer} | {ratio} | {memory} | {self.note} |"
+
+class Run(NamedTuple):
+    seconds: float
+    lines: list[tuple[float, str]]  # the output, with when each line came
+    memory: list[tuple[float, float]]  # when, and megabytes over the command and its workers
+
+    def peak_mb(self, start=0.0, end=float("inf")):
+        return max((megabytes for at, megabytes in self.memory if start <= at <= end), default=None)
+
+
+def watch(*command, cwd=None, env=None):
+    """Run a command once."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    start, done, memory = time.perf_counter(), threading.Event(), []
+    process = psutil.Popen(
+        [str(part) for part in command],
+        cwd=cwd,
+        env={**os.environ, "PATH": path, "PYTHONUNBUFFERED": "1", **(env or {})},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+
+    def sample():
+        while not done.wait(min(0.25, 0.02 + (time.perf_counter() - start) / 20)):
+            with suppress(psutil.Error):
+                total = sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
+                memory.append((time.perf_counter() - start, total / 1e6))
+
+    (sampler := threading.Thread(target=sample)).start()
+    lines = [(time.perf_counter() - start, line.decode()) for line in process.stdout]
+    process.wait()
+    seconds = time.perf_counter() - start
+    done.set()
+    sampler.join()
+    if process.returncode:
+        raise RuntimeError(f"{command} failed:\n" + "".join(line for _, line in lines))
+    return Run(seconds, lines, memory)
+
+
+def time_command(what, *command, cwd=None, repeats=2, reset=lambda: None):
+    """`reset` clears away what a run wrote, if the next one would refuse to overwrite it."""
+    with TemporaryDirectory() as cache:
+        runs = []
+        for _ in range(1 + repeats):
+            reset()
+            runs.append(watch(*command, cwd=cwd, env={"MORPHKIT_CACHE": cache}))
+    return Timing(what, runs[0].seconds, min((run.seconds for run in runs[1:]), default=None), runs[0].peak_mb())
+
+
+def time_function(what, work, *, repeats=3, items=1):
+    """`work()` in a process of its own. The warm time is for one of the `items` that it handles."""
+    with TemporaryDirectory() as folder:
+        (file := Path(folder, "call")).write_bytes(cloudpickle.dumps((work, repeats)))
+        run = watch(sys.executable, "-m", "benchmarks.call", file, cwd=ROOT, env={"MORPHKIT_CACHE": f"{folder}/cache"})
+        (cold, *warm), result = pickle.loads(file.read_bytes())
+    return Timing(what, cold, min(warm) / items if warm else None, run.peak_mb(), result=result)
 
 
 def best_of(work, repeats=3):
-    """The shortest time of `work()`, and its last result."""
+    """For peers and parts: the shortest time of `work()` in this process, and its last result."""
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
@@ -43,46 +120,9 @@ def best_of(work, repeats=3):
     return min(times), result
 
 
-def timed_lines(*command, cwd=None, env=None):
-    """The output's lines with their times, the seconds, and peak megabytes over the command and its workers."""
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    start = time.perf_counter()
-    process = psutil.Popen(
-        [str(part) for part in command],
-        cwd=cwd,
-        env={**os.environ, "PATH": path, "PYTHONUNBUFFERED": "1", **(env or {})},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-    )
-    done, peaks = threading.Event(), [0]
-
-    def watch():
-        while not done.wait(0.25):
-            try:
-                peaks.append(sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
-            except psutil.Error:
-                continue
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    lines = [(time.perf_counter() - start, line.decode()) for line in process.stdout]
-    process.wait()
-    seconds = time.perf_counter() - start
-    done.set()
-    watcher.join()
-    if process.returncode:
-        raise RuntimeError(f"{command} failed:\n" + "".join(line for _, line in lines))
-    return lines, seconds, max(peaks) / 1e6
-
-
-def timed_command(*command, **options):
-    """Seconds and peak megabytes."""
-    return timed_lines(*command, **options)[1:]
-
-
 def shared_folder():
     """Reference data beside the checkout."""
-    return Path(os.environ.get("MORPHKIT_SHARED") or Path(__file__).resolve().parents[2] / "shared")
+    return Path(os.environ.get("MORPHKIT_SHARED") or ROOT.parent / "shared")
 
 
 def new_study(folder, preset="starter", *, only_2d=False, **sections):
