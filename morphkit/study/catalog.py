@@ -44,3 +44,15 @@ def references(bona_fides: Iterable[Entry]) -> dict[str, Entry]:
         if entry.role == "reference" and entry.file:
             found.setdefault(entry.subject, entry)
     return found
+
+
+def assign_roles(entries: list[Entry]) -> list[Entry]:
+    """Among photos with no role, a subject's first usable one is the reference, if there is none yet."""
+    referenced = set(references(entries))
+    assigned = []
+    for entry in entries:
+        if not entry.role and entry.file:
+            entry = entry._replace(role="probe" if entry.subject in referenced else "reference")
+            referenced.add(entry.subject)
+        assigned.append(entry)
+    return assigned

@@ -21,11 +21,11 @@ from morphkit.registration.problem import Fit, Problem
 from morphkit.settings import options_of
 from morphkit.study.catalog import Entry, read_set, references, write_index
 from morphkit.study.layout import medium_folder
+from morphkit.study.pairing import plan_morphs
 from morphkit.study.params import load_params
 from morphkit.study.progress import summarise, track
 from morphkit.study.scans import cloud_file, quality_file
 from morphkit.study.scans.faces import origin_of, write_face
-from morphkit.study.stages.morphs import plan_morphs
 from morphkit.tables import write_table
 
 _PAIRS_PER_GPU_CALL = 256

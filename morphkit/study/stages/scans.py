@@ -8,14 +8,13 @@ from morphkit.datasets.scans import ScanDataset
 from morphkit.errors import MorphkitError, SampleError
 from morphkit.files import safe_name, staged_folder
 from morphkit.parallel import parallel_map
-from morphkit.study.catalog import Entry, references, write_index
+from morphkit.study.catalog import Entry, assign_roles, references, write_index
 from morphkit.study.layout import BONA_FIDE, medium_folder
+from morphkit.study.limits import check_size
 from morphkit.study.params import load_params
 from morphkit.study.progress import summarise, track
 from morphkit.study.scans import cloud_file
 from morphkit.study.scans.faces import cached_face, origin_of, write_face
-from morphkit.study.stages.portraits import assign_roles
-from morphkit.study.stages.raw import check_size
 
 
 def _prepare(source: ScanDataset, clouds: Path, views: Path, sample: Sample) -> tuple[Entry, str]:
