@@ -1,6 +1,6 @@
 """Timing a function or a command, cold and warm, with its peak memory.
 
-Cold is the first run in a new process with an empty cache: imports and loading weights count. Warm is the best later run.
+Cold is the first run in a new process, with an empty cache: imports and weights count. Warm is the best later run.
 """
 
 import os
