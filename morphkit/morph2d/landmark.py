@@ -32,10 +32,14 @@ def _splice(face: Image, surroundings: Image, landmarks: Points) -> Image:
     """The face inside its landmarks' hull, matched to the surroundings' colour and feathered inwards."""
     mask = np.zeros(face.shape[:2], np.uint8)
     cv2.fillConvexPoly(mask, cv2.convexHull(np.rint(landmarks).astype(np.int32)), 1)
-    shift = np.subtract(cv2.mean(surroundings, mask), cv2.mean(face, mask))
+    left, top, width, height = cv2.boundingRect(mask)
+    box = np.s_[max(top - 2, 0) : top + height + 2, max(left - 2, 0) : left + width + 2]  # with the chamfer's reach
+    face, mask, spliced = face[box], mask[box], surroundings.copy()
+    shift = np.subtract(cv2.mean(spliced[box], mask), cv2.mean(face, mask))
     depth = cv2.distanceTransform(mask, cv2.DIST_L2, 5) / max(_FEATHER * np.ptp(landmarks[:, 0]), 1)
     weight = np.minimum(depth, 1).astype(np.float32)
-    return cv2.blendLinear(cv2.add(face, tuple(np.rint(shift).tolist())), surroundings, weight, 1 - weight)
+    spliced[box] = cv2.blendLinear(cv2.add(face, tuple(np.rint(shift).tolist())), spliced[box], weight, 1 - weight)
+    return spliced
 
 
 def morph_images(

@@ -7,28 +7,21 @@ from numpy.typing import NDArray
 from morphkit.images import Image
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=True, nogil=True, error_model="numpy")
 def lay_ink(
-    image: Image,
-    grey: NDArray[np.uint8],
-    chance: NDArray[np.uint8],
-    tone: NDArray[np.float32],
-    edge_noise: float,
-    dark_noise: float,
-    dark_level: int,
+    image: Image, grey: NDArray[np.uint8], chance: NDArray[np.uint8], levels: NDArray[np.uint8], edge_noise: float
 ) -> Image:
-    """Edge noise, the tone table and dark noise. `chance` is 2 x H x W uniform bytes."""
-    height, width = grey.shape
-    out = np.empty_like(image)
+    """Edge noise, then `levels[lift, level]`. `grey` has a border of one pixel; `chance` is 2 x H x W uniform bytes."""
+    height, width = image.shape[:2]
+    out, jitter = np.empty_like(image), np.empty(width, np.int32)
     for y in range(height):
-        above, below = grey[max(y - 1, 0)], grey[min(y + 1, height - 1)]
-        for x in range(width):
-            across = np.int32(grey[y, min(x + 1, width - 1)]) - np.int32(grey[y, max(x - 1, 0)])
-            down = np.int32(below[x]) - np.int32(above[x])
+        above, row, below, swing = grey[y], grey[y + 1], grey[y + 2], chance[0, y]
+        for x in range(width):  # a loop of its own, which vectorises
+            across, down = np.int32(row[x + 2]) - np.int32(row[x]), np.int32(below[x + 1]) - np.int32(above[x + 1])
             gradient = np.sqrt(np.float32(across * across + down * down)) / 2
-            jitter = np.int32(np.rint(edge_noise * gradient * (chance[0, y, x] - 127.5) * (1 / 127.5)))
-            lift = dark_noise * chance[1, y, x] * (1 / 255)
+            jitter[x] = np.rint(edge_noise * gradient * (swing[x] - 127.5) * (1 / 127.5))
+        for x in range(width):
+            shift, lift = jitter[x], chance[1, y, x]
             for channel in range(3):
-                level = tone[min(max(image[y, x, channel] + jitter, 0), 255)]
-                out[y, x, channel] = min(level + (lift if level < dark_level else 0.0) + 0.5, 255.0)
+                out[y, x, channel] = levels[lift, np.uint8(min(max(image[y, x, channel] + shift, 0), 255))]
     return out

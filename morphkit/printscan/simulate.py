@@ -41,6 +41,13 @@ def _tone_table(tone: tuple[float, ...] | None) -> NDArray[np.float32]:
     return np.interp(levels, np.linspace(0, 255, len(tone)), tone).astype(np.float32)
 
 
+@cache
+def _ink_levels(tone: tuple[float, ...] | None, dark_noise: float) -> NDArray[np.uint8]:
+    """The tone curve with dark noise, for each uniform byte and each input level."""
+    levels, lifts = _tone_table(tone), dark_noise * np.arange(256)[:, None] * (1 / 255)
+    return np.minimum(levels + lifts * (levels < _DARK_LEVEL) + 0.5, 255).astype(np.uint8)
+
+
 class SimulatedMedium(Settings):
     printer_blur: float = Field(1.5, ge=0, le=20)  # Gaussian sigma in pixels
     scanner_blur: float = Field(1.5, ge=0, le=20)
@@ -64,9 +71,9 @@ class SimulatedMedium(Settings):
 
         scale = max(image.shape[:2]) / REFERENCE_PX
         printed = blur(image, self.printer_blur * scale)
-        chance = rng.integers(256, size=(2, *image.shape[:2]), dtype=np.uint8)
-        grey = cv2.cvtColor(printed, cv2.COLOR_RGB2GRAY)
-        inked = lay_ink(printed, grey, chance, _tone_table(self.tone), self.edge_noise, self.dark_noise, _DARK_LEVEL)
+        chance = np.frombuffer(rng.bytes(2 * image[..., 0].size), np.uint8).reshape(2, *image.shape[:2])
+        grey = cv2.copyMakeBorder(cv2.cvtColor(printed, cv2.COLOR_RGB2GRAY), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+        inked = lay_ink(printed, grey, chance, _ink_levels(self.tone, self.dark_noise), self.edge_noise)
         scanned = blur(inked, self.scanner_blur * scale)
         if self.colour:
             scanned = cv2.transform(scanned, np.array(self.colour))
