@@ -14,7 +14,7 @@ _CLASSIFIERS = ("fc.", "classifier.", "AuxLogits.")
 
 
 def _block(inputs: int, outputs: int) -> nn.Module:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(True))
+    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, padding=1, bias=False), nn.BatchNorm2d(outputs))
 
 
 class Led3D(nn.Module):
@@ -25,14 +25,15 @@ class Led3D(nn.Module):
         self.attend = nn.Conv2d(960, 960, 8, groups=960, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
+        # Each ReLU follows its pools. That is the same function, on a quarter of the values.
         scales = []
         for block, stride in zip(self.blocks, (16, 8, 4, None), strict=True):
             x = block(x)
             if stride:
-                scales.append(functional.max_pool2d(x, 2 * stride + 1, stride, stride))
-            x = functional.max_pool2d(x, 3, 2, 1)
+                scales.append(functional.max_pool2d(x, 2 * stride + 1, stride, stride).relu_())
+            x = functional.max_pool2d(x, 3, 2, 1).relu_()
         # The depthwise convolution covers the whole map, and is much quicker as a product.
-        return (self.fuse(torch.cat([*scales, x], 1)) * self.attend.weight[:, 0]).sum((2, 3))
+        return (self.fuse(torch.cat([*scales, x], 1)).relu_() * self.attend.weight[:, 0]).sum((2, 3))
 
 
 def _backbone(architecture: str) -> tuple[nn.Module, int]:
