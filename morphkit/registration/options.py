@@ -57,6 +57,7 @@ class Options:
     def of(cls, **given: Any) -> Self:
         """With `exact=True`, what is not given has the default of Hirose's program."""
         known = [field.name for field in fields(cls)]
-        for name in given.keys() - known:
-            raise MorphkitError(f"unknown option '{name}'; {suggestion(name, known)}")
-        return cls(**(_REFERENCE_DEFAULTS if given.get("exact") else {}) | given)
+        if unknown := [name for name in given if name not in known]:
+            raise MorphkitError(f"unknown option '{unknown[0]}'; {suggestion(unknown[0], known)}")
+        defaults = _REFERENCE_DEFAULTS if given.get("exact") else {}
+        return cls(**defaults | given)

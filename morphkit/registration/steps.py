@@ -11,6 +11,7 @@ import numpy as np
 from morphkit.registration.options import Options
 
 Array = Any
+_POINTS_AT_ONCE = 768
 _NO_OUTLIERS = 1e-250  # keeps every denominator above 0
 
 
@@ -33,6 +34,13 @@ def special(array: Array) -> Any:
 def like(array: Array, model: Array) -> Array:
     """`array` with the type, precision and device of `model`."""
     return library(model).asarray(array, dtype=model.dtype, device=model.device)
+
+
+def stretches(points: Array) -> list[slice]:
+    """Of the last axis. NumPy is quicker when its temporary arrays stay in the cache; a GPU takes all at once."""
+    count = points.shape[-1]
+    step = _POINTS_AT_ONCE if isinstance(points, np.ndarray) else count
+    return [slice(start, start + step) for start in range(0, count, step)]
 
 
 def total(array: Array) -> Array:
@@ -72,8 +80,9 @@ def outlier_log_odds(sigma: Array, volume: Array, omega: float) -> Array:
 
 def curvature(nu: Array, features: Array) -> Array:
     """F diag(nu) F^T, the costly part of step b."""
-    weighted = features * like(nu**0.5, features)
-    return like(weighted @ weighted.mT, nu)
+    roots = like(nu**0.5, features)
+    weighted = (features[..., part] * roots[..., part] for part in stretches(features))
+    return like(sum(each @ each.mT for each in weighted), nu)
 
 
 def _coefficients(state: State, matches: Matches, z: Array, features: Array, gram: Array, lam: float) -> Array:
