@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.clouds import fan_triangles
 from morphkit.clouds.parts import Parts, beside, number_rows
+from morphkit.clouds.triangles import fan_triangles
 from morphkit.errors import SampleError
 
 _MAP_OPTIONS = re.compile(r"^(-\w+(\s+(on|off|[-+.\d]+))+\s+)*")
@@ -24,7 +24,8 @@ def _lines(text: bytes, keyword: bytes) -> bytes:
     """What follows the keyword on its lines. A block at a time, since a list of all lines would be huge."""
     pattern, blocks, start = re.compile(rb"\n[ \t]*" + keyword + rb"[ \t]+([^\r\n#]*)"), [], 0
     while start < len(text):
-        end = text.find(b"\n", start + _BLOCK_BYTES) % (len(text) + 1)
+        end = text.find(b"\n", start + _BLOCK_BYTES)
+        end = len(text) if end < 0 else end
         blocks.append(b"\n".join(pattern.findall(text, start, end)))
         start = end
     return b"\n".join(filter(None, blocks))
@@ -48,6 +49,19 @@ def _textures(library: Path) -> dict[str, Path]:
     return found
 
 
+def _material_textures(libraries: list[Path], *, required: bool) -> dict[str, Path]:
+    """Each material's texture. A sole texture also serves the faces that name no material."""
+    textures: dict[str, Path] = {}
+    for library in libraries:
+        if library.is_file():
+            textures |= _textures(library)
+        elif required:
+            raise SampleError(f"its material file {library.name}, which names the texture, is missing")
+    if len(textures) == 1:
+        [textures[""]] = textures.values()
+    return textures
+
+
 def obj_companions(path: Path) -> list[Path]:
     libraries = _libraries(path, _text(path))
     return [*libraries, *(file for library in libraries if library.is_file() for file in _textures(library).values())]
@@ -63,7 +77,16 @@ def _corners(faces: bytes) -> NDArray[Any]:
         numbers = numbers.reshape(len(starts), faces.count(b"/") // len(starts) + 1)
     except ValueError:
         raise SampleError("its faces are truncated or damaged") from None
-    return np.pad(numbers[:, :2], ((0, 0), (0, numbers.shape[1] == 1)))[fan_triangles(sizes)[0]]
+    if numbers.shape[1] == 1:
+        numbers = np.column_stack([numbers, np.zeros_like(numbers)])
+    return numbers[:, :2][fan_triangles(sizes)[0]]
+
+
+def _corners_by_material(text: bytes) -> list[tuple[str, NDArray[Any]]]:
+    """The faces after each `usemtl` line; those before the first have the material ""."""
+    pieces = [b"", *re.split(rb"\n[ \t]*usemtl[ \t]+([^\r\n]*)", text)]
+    groups = ((material, _lines(body, b"f")) for material, body in zip(pieces[::2], pieces[1::2], strict=True))
+    return [(_name(material), _corners(faces)) for material, faces in groups if faces.strip()]
 
 
 def obj_vertices(path: Path, count: int) -> NDArray[np.float64]:
@@ -76,9 +99,7 @@ def read_obj(path: Path, *, materials: bool = True) -> Parts:
     if vertices.shape[1] < 3 or uv.shape[1] < 2:
         raise SampleError("its vertices need three coordinates, and its texture coordinates two")
     parts = Parts(vertices[:, :3], vertices[:, 3:6] if vertices.shape[1] >= 6 else None)
-    first, *rest = re.split(rb"\n[ \t]*usemtl[ \t]+([^\r\n]*)", text)
-    groups = zip([b"", *rest[::2]], (_lines(body, b"f") for body in [first, *rest[1::2]]), strict=True)
-    used = [(_name(material), _corners(faces)) for material, faces in groups if faces.strip()]
+    used = _corners_by_material(text)
     if not used:
         return parts
     corners = np.concatenate([each for _, each in used])
@@ -91,14 +112,7 @@ def read_obj(path: Path, *, materials: bool = True) -> Parts:
     if numbers[..., 1].max() >= len(uv):
         raise SampleError("a face names a texture coordinate that does not exist")
     parts.uv = uv[numbers[..., 1].clip(min=0), :2]
-    textures: dict[str, Path] = {}
-    for library in _libraries(path, text):
-        if library.is_file():
-            textures |= _textures(library)
-        elif parts.colours is None:
-            raise SampleError(f"its material file {library.name}, which names the texture, is missing")
-    if len(textures) == 1:
-        textures[""] = next(iter(textures.values()))
+    textures = _material_textures(_libraries(path, text), required=parts.colours is None)
     for file in dict.fromkeys(textures[material] for material, _ in used if material in textures):
         own = np.repeat([textures.get(material) == file for material, _ in used], [len(each) for _, each in used])
         parts.textures[file] = own & (numbers[..., 1] >= 0).all(1)

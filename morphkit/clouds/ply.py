@@ -7,19 +7,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.clouds import Cloud, fan_triangles
+from morphkit.clouds import Cloud
 from morphkit.clouds.parts import Parts, beside, check_count
+from morphkit.clouds.triangles import fan_triangles
 from morphkit.errors import SampleError
 from morphkit.files import write_bytes
 from morphkit.images import Origin
 
 _TYPES = {
-    **{"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"},
-    **{"float": "f4", "double": "f8"},
+    "char": "i1",
+    "uchar": "u1",
+    "short": "i2",
+    "ushort": "u2",
+    "int": "i4",
+    "uint": "u4",
+    "float": "f4",
+    "double": "f8",
 }
 _ORDERS: dict[str, Any] = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _MOST_HEADER_BYTES = 100_000
 _ORIGIN = 'comment {"software": "morphkit"'
+_MORPH_NOTICE = "FACE MORPH made with morphkit for evaluating biometric systems. Not a scan of a real person."
 
 
 class _Property(NamedTuple):
@@ -54,9 +62,11 @@ def _element(body: Any, start: int, count: int, properties: list[_Property]) -> 
     runs, most = [], count
     while count:
         row = _row_type(body, start, properties)
-        rows = np.frombuffer(body, row, max(min(count, most, (len(body) - start) // row.itemsize), 1), start)
+        fitting = max((len(body) - start) // row.itemsize, 1)  # if not even one fits, NumPy raises
+        rows = np.frombuffer(body, row, min(count, most, fitting), start)
         for name in (f"{each.name}#" for each in properties if each.length is not None):
-            rows = rows[: (rows[name] != rows[name][0]).argmax() or None]
+            if (differs := rows[name] != rows[name][0]).any():
+                rows = rows[: differs.argmax()]
         runs.append(rows)
         start, count, most = start + rows.nbytes, count - len(rows), 4 * len(rows)
     names = (runs[0].dtype.names or ()) if runs else ()
@@ -137,8 +147,7 @@ def ply_origin(path: Path) -> Origin:
 
 def write_ply(path: Path, cloud: Cloud, origin: Origin) -> None:
     """A binary PLY whose comments give its origin, as a sentence and as JSON."""
-    comments = ["FACE MORPH made with morphkit for evaluating biometric systems. Not a scan of a real person."]
-    comments = comments if origin.get("morph") else []
+    comments = [_MORPH_NOTICE] if origin.get("morph") else []
     # Readers have a fixed buffer for a line, and stop at the first "end_header".
     record = json.dumps({"software": "morphkit", **origin}).replace("end_header", "end\\u005fheader")
     comments += [record[at : at + 200] + "|" for at in range(0, len(record), 200)] if origin else []
@@ -151,6 +160,4 @@ def write_ply(path: Path, cloud: Cloud, origin: Origin) -> None:
         *(f"property uchar {channel}" for channel in ("red", "green", "blue")),
         "end_header\n",
     ]
-    rows = np.empty(len(cloud), [("point", "<f4", 3), ("colour", "u1", 3)])
-    rows["point"], rows["colour"] = cloud.points, cloud.colours
-    write_bytes(path, "\n".join(header).encode() + rows.tobytes())
+    write_bytes(path, "\n".join(header).encode() + cloud.to_rows().tobytes())

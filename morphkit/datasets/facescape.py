@@ -6,11 +6,11 @@ from typing import ClassVar
 from pydantic import Field
 
 from morphkit.assets import Requirement
+from morphkit.clouds import Unit
 from morphkit.datasets.base import Role, Sample
 from morphkit.datasets.pairs import PairRule
 from morphkit.datasets.scans import ScanDataset
 from morphkit.errors import MorphkitError
-from morphkit.faces.pose import Unit
 from morphkit.tables import read_text
 
 _SCANS: dict[Role, str] = {"reference": "1_neutral", "probe": "2_smile"}
@@ -37,11 +37,13 @@ class FaceScape(ScanDataset):
         info = self.info or max(self.path.glob("info_list*.txt"), default=None)
         genders = {}
         for number, line in enumerate(read_text(info).splitlines() if info else [], 1):
-            subject, gender, *_ = *line.lower().translate(str.maketrans(',;"', "   ")).split(), "-", "-"
-            if subject.isdecimal() and gender not in _GENDERS:
+            words = line.lower().translate(str.maketrans(',;"', "   ")).split()
+            if not (words and words[0].isdecimal()):
+                continue
+            gender = words[1] if len(words) > 1 else "-"
+            if gender not in _GENDERS:
                 raise MorphkitError(f"{info}, line {number}: the id must be followed by m, f or -, not '{gender}'")
-            if subject.isdecimal():
-                genders[int(subject)] = _GENDERS[gender]
+            genders[int(words[0])] = _GENDERS[gender]
         if info and not genders:
             raise MorphkitError(f"{info}: no line starts with a subject's id and gender")
         return genders

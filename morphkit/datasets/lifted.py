@@ -14,9 +14,6 @@ from morphkit.datasets.base import Dataset, Sample
 from morphkit.datasets.scans import ScanDataset
 from morphkit.errors import MorphkitError, SampleError
 from morphkit.faces import ict
-from morphkit.faces.lift import lift_photo
-from morphkit.faces.pose import IN_PLACE
-from morphkit.faces.prepare import prepare_face
 from morphkit.images import decode_image, read_origin
 from morphkit.settings import build
 
@@ -71,6 +68,10 @@ class Lifted(ScanDataset):
 
     def face(self, sample: Sample) -> Cloud:
         """Each photo is fitted on its own; a shape shared by a subject's photos would make depth matching trivial."""
+        from morphkit.faces.lift import lift_photo
+        from morphkit.faces.pose import IN_PLACE
+        from morphkit.faces.prepare import prepare_face
+
         data = self.source.read(sample)
         if read_origin(data).get("morph"):
             raise SampleError("its metadata says that it is a morph")

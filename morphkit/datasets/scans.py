@@ -7,15 +7,13 @@ from pydantic import Field
 
 from morphkit.assets import Requirement
 from morphkit.cache import digest
-from morphkit.clouds import SCAN_SUFFIXES, Cloud
+from morphkit.clouds import SCAN_SUFFIXES, SPACING_MM, Cloud, Unit
 from morphkit.clouds.read import decode_scan, is_morph, scan_files
 from morphkit.datasets.base import Dataset, Sample
 from morphkit.datasets.folder import Folder
 from morphkit.errors import SampleError
 from morphkit.faces import ict
 from morphkit.faces.head_model import HeadModel
-from morphkit.faces.pose import Unit
-from morphkit.faces.prepare import SPACING_MM, prepare_face
 from morphkit.faces.sculpted import sculpted_head
 from morphkit.files import sha256
 from morphkit.images import PHOTO_SUFFIXES
@@ -46,6 +44,8 @@ class ScanDataset(Dataset):
         return digest(self.spacing, self.unit, *map(sha256, scan_files(sample.path)))
 
     def face(self, sample: Sample) -> Cloud:
+        from morphkit.faces.prepare import prepare_face  # stages that only read the settings need no numba
+
         if is_morph(sample.path):
             raise SampleError("its metadata says that it is a morph")
         return prepare_face(decode_scan(sample.path), spacing=self.spacing, unit=self.unit).cloud

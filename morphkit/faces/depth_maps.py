@@ -1,47 +1,26 @@
-"""The depth maps that recognisers take: of a face in the standard pose, within a sphere round its nose tip."""
+"""The grid of the depth maps that recognisers take, and their files."""
 
 import io
 import json
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image as Pillow
 from PIL.PngImagePlugin import PngInfo
-from scipy.spatial.transform import Rotation
 
-from morphkit.errors import SampleError
-from morphkit.faces.head_model import HeadModel
-from morphkit.faces.pose import Array, settle
-from morphkit.faces.render import Depth, render_depth
 from morphkit.files import write_bytes
 from morphkit.images import Origin
+
+Depth = NDArray[np.float32]
+"""H x W: millimetres towards the viewer; NaN off the face."""
 
 SIDE_PX = 128
 RADIUS_MM = 80
 PIXEL_MM = 2 * RADIUS_MM / SIDE_PX
 X_MM = (np.arange(SIDE_PX) - (SIDE_PX - 1) / 2) * PIXEL_MM
 Y_MM = -X_MM[:, None]
-_NOSE = np.hypot(X_MM, Y_MM) < 15
 _STEPS_PER_MM, _FLOOR_MM = 256, -128  # in a file; 0 is the background
-
-
-def depth_map(points: Array, spacing: float) -> Depth:
-    """Of evenly sampled points that roughly face the front. They are aligned anew, as a system would align them."""
-    depth = render_depth(settle(points).apply(points), SIDE_PX, 2 * RADIUS_MM, spacing)
-    if np.isnan(depth[_NOSE]).all():
-        raise SampleError("its depth view has no nose")
-    depth[X_MM**2 + Y_MM**2 + (depth - np.nanmax(depth[_NOSE])) ** 2 > RADIUS_MM**2] = np.nan
-    return depth
-
-
-def simulated_map(model: HeadModel, identity: Array, expression: Array, rng: np.random.Generator) -> Depth:
-    """A model head as a scanner might give it: turned by up to 10 degrees, sampled anew, with 0.3 mm of noise."""
-    mesh = model.mesh(identity, expression)
-    areas = mesh.areas() * rng.uniform(0.5, 1.5, len(mesh.triangles))
-    points = mesh.sample_points(int(areas.sum() / 1.5), areas) - mesh.points[model.landmarks[30]]
-    axis = rng.standard_normal(3)
-    turn = Rotation.from_rotvec(axis / np.linalg.norm(axis) * rng.uniform(0, 10), degrees=True).as_matrix()
-    return depth_map(points @ turn.T + rng.normal(0, 0.3, points.shape), 1.25)
 
 
 def depth_file(colour_view: Path) -> Path:

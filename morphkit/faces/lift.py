@@ -4,10 +4,9 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from morphkit.clouds import Mesh, Texture
+from morphkit.clouds import Array, Mesh, Texture
 from morphkit.faces.detect import Points, find_face, find_landmarks, resize
 from morphkit.faces.head_model import HeadModel, within_hull
-from morphkit.faces.pose import Array
 from morphkit.images import Image
 
 _LANDMARK_NOISE_MM = np.array([4.0] * 17 + [3.0] * 10 + [1.5] * 41)[:, None]  # jaw, brows, the rest

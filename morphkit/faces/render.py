@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphkit.clouds import Cloud, to_bytes
-from morphkit.faces.prepare import spacing_of
+from morphkit.clouds.voxels import spacing_of
+from morphkit.faces.depth_maps import Depth as Depth
+from morphkit.faces.holes import enclosed, fill_in
 from morphkit.images import Image
-
-Depth = NDArray[np.float32]
-"""H x W: millimetres towards the viewer; NaN off the face."""
 
 VIEW_MM = 240
 VIEW_PX = 320
@@ -47,25 +46,6 @@ def _splat(xs: Any, ys: Any, values: Any, radius: float, slack: float, front: An
                         for channel in range(channels):
                             sums[row, column, channel] += weight * values[n, channel]
                         sums[row, column, channels] += weight
-
-
-def enclosed(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The mask with its holes filled."""
-    outside = np.pad(mask, 1).astype(np.uint8)
-    cv2.floodFill(outside, None, (0, 0), 2)
-    return outside[1:-1, 1:-1] != 2
-
-
-def fill_in(values: NDArray[Any], known: NDArray[np.bool_], wanted: NDArray[np.bool_]) -> NDArray[np.float32]:
-    """H x W x C values, carried smoothly from the known pixels to the other wanted ones."""
-    weights = known.astype(np.float32)
-    source, values, missing, side = np.where(known[..., None], values, 0), values.copy(), wanted & ~known, 3
-    while missing.any() and known.any():
-        near = cv2.blur(weights, (side, side))
-        found = missing & (near > 0.1 / side**2)
-        values[found] = cv2.blur(source, (side, side)).reshape(values.shape)[found] / near[found, None]
-        missing, side = missing & ~found, 2 * side - 1
-    return values
 
 
 def _draw(points: NDArray[Any], extra: NDArray[Any], side: int, width: float, spacing: float) -> NDArray[np.float32]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.clouds import grid_triangles
+from morphkit.clouds.triangles import grid_triangles
 from morphkit.faces.head_model import HeadModel
 
 # Heights are from the nose tip. At each: the face's half width, its midline's z without the features, and how
@@ -106,6 +106,13 @@ def face_depth(x: NDArray[Any], heights: NDArray[Any]) -> NDArray[np.float64]:
     for at_x, at_y, across, up, height in _BUMPS:
         z += height * (_bell(x, y, (at_x, at_y), across, up) + _bell(-x, y, (at_x, at_y), across, up))
     return z
+
+
+def steadiness(x: NDArray[Any], y: NDArray[Any]) -> NDArray[Any]:
+    """From 1 on the forehead, nose and eye sockets to 0 on what a smile moves and at the face's edge."""
+    inside = 1 - (x / 62) ** 4 - (np.abs(y - 15) / 62) ** 4
+    above_the_smile = (y + 28 - 0.6 * np.abs(x)) / 12
+    return inside.clip(0, 1) * above_the_smile.clip(0, 1)
 
 
 def _shift(mean: NDArray[Any], at: tuple[float, float], radius: float, by: tuple[float, ...]) -> NDArray[Any]:

@@ -1,14 +1,13 @@
 """Morphs by non-rigid registration (Singh and Ramachandra, "3D face morphing attack generation", 2024)."""
 
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 from scipy.spatial import KDTree
 
-from morphkit.clouds import Cloud, to_bytes
+from morphkit.clouds import Array, Cloud, to_bytes
 from morphkit.errors import SampleError
-from morphkit.faces.pose import Array
 from morphkit.morph3d import Morph
 from morphkit.morph3d.overlap import covered_by
 from morphkit.registration.bcpd import prepare_pair, solve
@@ -48,8 +47,7 @@ class MidwayMorpher(Settings):
 
     @property
     def options(self) -> Options:
-        given: dict[str, Any] = {"lam": self.lam, "beta": self.beta, "omega": self.omega}
-        return Options(**given, gamma=_START_GAMMA, norm="x", levels=_LEVELS)
+        return Options(lam=self.lam, beta=self.beta, omega=self.omega, gamma=_START_GAMMA, norm="x", levels=_LEVELS)
 
     def problem(self, a: Cloud, b: Cloud) -> Problem:
         """BCPD matches mass to mass, so both faces are cut to the region that they share."""

@@ -3,10 +3,9 @@
 import cv2
 import numpy as np
 
-from morphkit.clouds import Cloud
-from morphkit.faces.pose import Array
-from morphkit.faces.prepare import bearings
-from morphkit.faces.render import enclosed
+from morphkit.clouds import Array, Cloud
+from morphkit.faces.holes import enclosed
+from morphkit.faces.skin import bearings
 
 _CELL_MM = 2
 _SIDE = 256

@@ -4,15 +4,18 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 from scipy.spatial import KDTree
 
-from morphkit.clouds import Cloud, Mesh, grid_triangles, to_bytes
+from morphkit.clouds import Array, Cloud, Mesh, to_bytes
+from morphkit.clouds.triangles import grid_triangles
+from morphkit.clouds.voxels import spacing_of
 from morphkit.errors import SampleError
 from morphkit.faces.detect import Points, find_face, find_landmarks
-from morphkit.faces.pose import Array
-from morphkit.faces.prepare import even_cloud, spacing_of
-from morphkit.faces.render import VIEW_MM, enclosed, fill_in, render
+from morphkit.faces.holes import enclosed, fill_in
+from morphkit.faces.prepare import even_cloud
+from morphkit.faces.render import VIEW_MM, View, render
 from morphkit.faces.warp import resample, warp_maps
 from morphkit.settings import Settings
 
@@ -20,23 +23,32 @@ _SIDE_PX = 512
 _RELAXATIONS = 30
 _CROSS = np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]]) / 5
 _NEIGHBOURS, _DEVIATIONS = 20, 2
+_WINDOW = 7  # pixels that nearly always hold a pixel's neighbours
 
 
-@lru_cache(maxsize=16)
-def _front(cloud: Cloud) -> tuple[Array, Points]:
-    """H x W x 4, depth and then colour; and the 68 landmarks."""
+@lru_cache(maxsize=64)
+def _front(cloud: Cloud) -> tuple[View, Points]:
+    """The front view and its 68 landmarks. A study morphs each face many times."""
     view = render(cloud, side=_SIDE_PX)
     try:
         landmarks = find_landmarks(view.colour, find_face(view.colour, alone=False))
     except SampleError:
         raise SampleError("no face found in a colour view, where `projection` needs landmarks") from None
-    return np.dstack([view.depth, view.colour]), landmarks
+    return view, landmarks
 
 
-def _inliers(points: Array) -> Array:
-    """Statistical outlier removal, as Open3D defines it."""
-    distances = KDTree(points, balanced_tree=False).query(points, _NEIGHBOURS)[0].mean(1)
-    return distances < distances.mean() + _DEVIATIONS * distances.std()
+def neighbour_distances(grid: Array) -> Array:
+    """Each point's mean distance to its nearest 20, for an H x W x 3 grid whose depth is NaN where it has no point."""
+    depth, half = grid[..., 2], _WINDOW // 2
+    known, step = ~np.isnan(depth), grid[0, 1, 0] - grid[0, 0, 0]
+    windows = sliding_window_view(np.pad(depth, half, constant_values=np.nan), (_WINDOW, _WINDOW))[known]
+    across = (step * np.arange(-half, half + 1)) ** 2
+    squares = (windows - depth[known, None, None]) ** 2 + (across + across[:, None])
+    distances = np.sqrt(np.sort(squares.reshape(len(squares), -1))[:, :_NEIGHBOURS])
+    # On steep skin and at the edge a nearer point may lie outside the window. Only those need the slower tree.
+    doubtful, points = ~(distances[:, -1] <= step * (half + 1)), grid[known]
+    distances[doubtful] = KDTree(points, balanced_tree=False).query(points[doubtful], _NEIGHBOURS)[0]
+    return distances.mean(1)
 
 
 def _patched(values: Array, known: Array, face: Array) -> Array:
@@ -51,11 +63,20 @@ def _patched(values: Array, known: Array, face: Array) -> Array:
     return values
 
 
+def _surface(grid: Array, colours: Array, face: Array) -> Mesh:
+    """The mesh of the face's pixels in H x W x 3 points and colours."""
+    triangles, on_face = grid_triangles(*face.shape), face.ravel()
+    vertex_of_pixel = np.cumsum(on_face) - 1
+    return Mesh(grid[face], to_bytes(colours[face]), vertex_of_pixel[triangles[on_face[triangles].all(1)]])
+
+
 class ProjectionMorpher(Settings):
     alpha: float = Field(0.5, ge=0, le=1)
 
     def morph(self, a: Cloud, b: Cloud) -> Cloud:
-        views, landmarks = zip(_front(a), _front(b), strict=True)
+        fronts = _front(a), _front(b)
+        views = [np.dstack([view.depth, view.colour]) for view, _ in fronts]
+        landmarks = [points for _, points in fronts]
         spacing, pixel = spacing_of(a), VIEW_MM / _SIDE_PX
         step = max(round(spacing / pixel), 1)
         maps = warp_maps(views[0].shape, landmarks[0] + self.alpha * (landmarks[1] - landmarks[0]), landmarks)
@@ -66,10 +87,9 @@ class ProjectionMorpher(Settings):
         known = ~np.isnan(blend[..., 0])
         if known.sum() <= _NEIGHBOURS:
             raise SampleError("the two scans show too little of the same part of the face")
-        known[known.copy()] = _inliers(grid[known])
-        blend = _patched(blend, known, face := enclosed(known))
+        apart = neighbour_distances(grid)  # statistical outlier removal, as Open3D defines it
+        known[known.copy()] = apart < apart.mean() + _DEVIATIONS * apart.std()
+        face = enclosed(known)
+        blend = _patched(blend, known, face)
         grid[..., 2] = blend[..., 0]
-        triangles = grid_triangles(*face.shape)
-        colours = to_bytes(blend[..., 1:][face])
-        numbers = np.cumsum(face.ravel()) - 1
-        return even_cloud(Mesh(grid[face], colours, numbers[triangles[face.ravel()[triangles].all(1)]]), spacing)
+        return even_cloud(_surface(grid, blend[..., 1:], face), spacing)

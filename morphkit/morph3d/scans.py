@@ -6,11 +6,10 @@ from typing import Any
 
 from pydantic import Field
 
-from morphkit.clouds import Cloud
+from morphkit.clouds import Cloud, Unit
 from morphkit.clouds.ply import write_ply
 from morphkit.clouds.read import decode_scan
 from morphkit.errors import MorphkitError
-from morphkit.faces.pose import Unit
 from morphkit.faces.prepare import Face, prepare_face
 from morphkit.images import morph_origin, naming
 from morphkit.morph3d import KINDS

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from morphkit.errors import MorphkitError, some
+from morphkit.errors import MorphkitError
+from morphkit.networks.checkpoints import assemble, expecting, read_checkpoint, tensors_under
 
 _FORMAT = {"morphkit_depth_format": "1"}
 _CLASSIFIERS = ("fc.", "classifier.", "AuxLogits.")
@@ -78,30 +79,23 @@ def save_network(network: DepthNetwork) -> bytes:
     return safetensors.torch.save(tensors, _FORMAT)
 
 
-def _read_tensors(path: Path) -> dict[str, Tensor]:
-    if path.suffix == ".safetensors":
-        with safetensors.safe_open(path, "pt") as file:
-            if any((file.metadata() or {}).get(key, known) != known for key, known in _FORMAT.items()):
-                raise MorphkitError(f"{path}: written by a newer morphkit; upgrade to read it")
-        return safetensors.torch.load_file(path)
-    saved = torch.load(path, "cpu", weights_only=True)
-    return {name.removeprefix("module."): tensor for name, tensor in saved.get("state_dict", saved).items()}
+def _check_format(path: Path) -> None:
+    with safetensors.safe_open(path, "pt") as file:
+        if any((file.metadata() or {}).get(key, known) != known for key, known in _FORMAT.items()):
+            raise MorphkitError(f"{path}: written by a newer morphkit; upgrade to read it")
 
 
 def load_network(architecture: str, path: Path) -> DepthNetwork:
     """From morphkit's training, or from a state dict of the bare architecture, whose classifier is ignored."""
-    try:
-        tensors = _read_tensors(path)
-    except (MorphkitError, FileNotFoundError):
-        raise
-    except Exception:  # the loaders' errors share no base class
-        raise MorphkitError(f"{path}: not a safetensors file or a plain state dict") from None
-    network = DepthNetwork(architecture)
-    whole = any(name.startswith("backbone.") for name in tensors)
-    module = network if whole else network.backbone
-    tensors = {name: tensor for name, tensor in tensors.items() if not name.startswith(_CLASSIFIERS)}
-    wanted, given = ({(name, tensor.shape) for name, tensor in each.items()} for each in (module.state_dict(), tensors))
-    if odd := sorted({name for name, _ in wanted ^ given if not name.endswith("num_batches_tracked")}):
-        raise MorphkitError(f"{path}: not weights of {architecture}; these differ: {some(odd, most=3)}")
-    module.load_state_dict(tensors, strict=False)
-    return network
+    with expecting(path, f"weights of {architecture}"):
+        content = read_checkpoint(path)
+        if path.suffix == ".safetensors":
+            _check_format(path)
+        found = tensors_under(content, "state_dict" if "state_dict" in content else None)
+        state = {key.removeprefix("module."): tensor for key, tensor in found.items()}
+        state = {key: tensor for key, tensor in state.items() if not key.startswith(_CLASSIFIERS)}
+        if any(key.startswith("backbone.") for key in state):
+            return assemble(lambda: DepthNetwork(architecture), state)
+        network = DepthNetwork(architecture)
+        network.backbone = assemble(lambda: _backbone(architecture)[0], state)
+        return network

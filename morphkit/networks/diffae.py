@@ -63,7 +63,8 @@ class _Residual(nn.Module):
             scale, shift = self.emb_layers["1"](codes[0]).chunk(2, 1)
             identity = 1 + self.cond_emb_layers["1"](codes[1])
             h = norm_silu(self.out_layers["0"], h, conv.bias, ((1 + scale) * identity, shift * identity))
-            h = _unbiased(conv := self.out_layers["3"], h)
+            conv = self.out_layers["3"]
+            h = _unbiased(conv, h)
         if self.skip_connection is None:
             return add(h, self._resample(x), conv.bias)
         return add(h, _unbiased(self.skip_connection, x), conv.bias + self.skip_connection.bias)

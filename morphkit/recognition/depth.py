@@ -11,9 +11,8 @@ from pydantic import Field
 
 from morphkit.errors import MorphkitError
 from morphkit.faces.depth_maps import PIXEL_MM, SIDE_PX, X_MM, Y_MM
-from morphkit.faces.pose import steadiness
-from morphkit.faces.render import fill_in
-from morphkit.faces.sculpted import face_depth
+from morphkit.faces.holes import fill_in
+from morphkit.faces.sculpted import face_depth, steadiness
 from morphkit.recognition import Metric
 from morphkit.settings import Settings
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from morphkit import MorphkitError, verification
-from morphkit.faces.depth_maps import read_depth, simulated_map, write_depth
+from morphkit.faces.depth_maps import read_depth, write_depth
+from morphkit.faces.depth_views import simulated_map
 from morphkit.faces.sculpted import sculpted_head
 from morphkit.images import read_origin
 from morphkit.recognition.depth import KINDS, Geometric, Led3D
@@ -94,7 +95,11 @@ def test_own_weights_load_and_wrong_ones_are_named(maps, tmp_path):
     assert torch.equal(loaded.features[3].conv[0][0].weight.cpu(), stock.features[3].conv[0][0].weight)
     safetensors.torch.save_file({"a": torch.zeros(1)}, tmp_path / "new.safetensors", {"morphkit_depth_format": "2"})
     (tmp_path / "text.pth").write_text("weights")
-    for name, message in [("own.pth", "not weights of led3d"), ("new.safetensors", "newer"), ("text.pth", "not a")]:
+    for name, message in [
+        ("own.pth", "expected weights of led3d"),
+        ("new.safetensors", "newer"),
+        ("text.pth", "no PyTorch checkpoint"),
+    ]:
         with pytest.raises(MorphkitError, match=message):
             Led3D(weights=tmp_path / name).embed(maps[0])
     with pytest.raises(MorphkitError, match="no public weights"):

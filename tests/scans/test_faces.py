@@ -6,11 +6,13 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from morphkit.clouds import Cloud
+from morphkit.clouds.voxels import spacing_of
 from morphkit.errors import SampleError
+from morphkit.faces.holes import enclosed
 from morphkit.faces.lift import fit_landmarks
 from morphkit.faces.pose import IN_PLACE
-from morphkit.faces.prepare import prepare_face, spacing_of
-from morphkit.faces.render import VIEW_MM, enclosed, render
+from morphkit.faces.prepare import prepare_face
+from morphkit.faces.render import VIEW_MM, render
 from morphkit.faces.sculpted import face_depth, sculpted_head
 from tests.scans.heads import MISHAPS, ict_model, random_head, real_scan, scanned
 

@@ -6,9 +6,10 @@ import pytest
 from PIL import Image
 
 from morphkit import read_scan
-from morphkit.clouds import Cloud, Mesh, Texture, grid_triangles
+from morphkit.clouds import Cloud, Mesh, Texture
 from morphkit.clouds.ply import ply_origin, write_ply
 from morphkit.clouds.read import scan_files
+from morphkit.clouds.triangles import grid_triangles
 from morphkit.errors import SampleError
 from morphkit.images import morph_origin
 from tests.scans.heads import save_obj

@@ -8,7 +8,7 @@ from morphkit import MorphkitError, morph_scans, read_image, read_scan
 from morphkit.clouds import Cloud
 from morphkit.clouds.ply import ply_origin, write_ply
 from morphkit.errors import SampleError
-from morphkit.faces.depth_maps import depth_map
+from morphkit.faces.depth_views import depth_map
 from morphkit.faces.detect import find_face
 from morphkit.faces.lift import lift_photo
 from morphkit.faces.pose import IN_PLACE
@@ -16,7 +16,7 @@ from morphkit.faces.prepare import prepare_face
 from morphkit.faces.render import render
 from morphkit.faces.sculpted import sculpted_head
 from morphkit.morph3d.bcpd import LiteralMorpher, MidwayMorpher
-from morphkit.morph3d.projection import ProjectionMorpher
+from morphkit.morph3d.projection import ProjectionMorpher, neighbour_distances
 from tests.scans.heads import (
     FACE,
     MISHAPS,
@@ -104,6 +104,14 @@ def test_alpha_is_the_second_faces_share(faces, morpher):
         assert to_a / (to_a + to_b) == pytest.approx(alpha, abs=0.25)
         tones = [cloud.colours[np.hypot(*cloud.points[:, :2].T) < 45].mean() for cloud in (a, b, morph)]
         assert tones[2] == pytest.approx(tones[0] + alpha * (tones[1] - tones[0]), abs=3)
+
+
+def test_the_outlier_filter_finds_the_neighbours_that_a_tree_finds(faces):
+    depth, across = render(faces[0], side=120).depth, 2.0 * np.arange(120)
+    depth[60, 60] += 30
+    grid = np.dstack([*np.meshgrid(across, -across), depth])
+    points = grid[~np.isnan(depth)]
+    np.testing.assert_allclose(neighbour_distances(grid), KDTree(points).query(points, 20)[0].mean(1))
 
 
 def test_the_papers_equations_give_the_second_shape(faces):

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from morphkit.cache import Cache
+from morphkit.clouds.voxels import spacing_of
 from morphkit.datasets.base import Sample
 from morphkit.datasets.scans import ScanDataset
 from morphkit.errors import MorphkitError, SampleError, some
-from morphkit.faces.depth_maps import depth_map, simulated_map
-from morphkit.faces.prepare import spacing_of
-from morphkit.faces.render import Depth
+from morphkit.faces.depth_maps import Depth
+from morphkit.faces.depth_views import depth_map, simulated_map
 from morphkit.fingerprint import code_digest
 from morphkit.parallel import parallel_map
 from morphkit.study.progress import track

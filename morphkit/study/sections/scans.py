@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from morphkit.clouds import Cloud
-from morphkit.clouds.read import read_scan
 from morphkit.faces.render import render, shaded
 from morphkit.files import read_json
 from morphkit.report.blocks import DASH, Block, Gallery, Number, Picture, Section, Table, number
 from morphkit.report.pivot import in_words, listed
 from morphkit.study.catalog import read_set, references
 from morphkit.study.scans import cloud_file, model_folder
+from morphkit.study.scans.faces import read_face
 from morphkit.study.sections.context import Context
 
 # The paper's Table I by kind or group of systems: its 3D-2D-3D baseline, and its own method.
@@ -24,6 +23,7 @@ _PAPER = {
     "depth": (81.61, 97.93),
     "colour": (87.82, 100),
 }
+_GROUPS = ("depth", "colour")
 _QUALITY = {
     "registration_residual_mm": "Registration residual",
     "depth_to_first_mm": "Morph to first",
@@ -45,7 +45,7 @@ def _table(context: Context) -> Table:
         return [title, misses, *own, *(paper if beside else [])]
 
     rows = []
-    for group in ("depth", "colour"):
+    for group in _GROUPS:
         members = {name: system["kind"] for name, system in systems.items() if system["group"] == group}
         rows += [row(f"{name} ({group})", name, "gmap_ma_acquired", kind) for name, kind in members.items()]
         if group in context.summary["groups"]:
@@ -53,7 +53,8 @@ def _table(context: Context) -> Table:
     header = ["System", "FNMR", *methods, *(["Paper: 3D-2D-3D", "Paper: BCPD"] if beside else [])]
     note = "Failures to acquire are left out, as in the paper. A system with a high FNMR is weak, not safe."
     if beside:
-        absent = [kind for kind in list(_PAPER)[:-2] if kind not in {each["kind"] for each in systems.values()}]
+        present = {*_GROUPS, *(system["kind"] for system in systems.values())}
+        absent = [kind for kind in _PAPER if kind not in present]
         rows += [row(f"{kind} (not run)", kind, "gmap_ma_acquired", kind) for kind in absent]
         note += (
             " The last two columns are the paper's Table I, at 0.1% FMR. Its subjects, pairs and trained networks are "
@@ -79,10 +80,10 @@ def _findings(context: Context) -> Iterator[str]:
 def _training(context: Context) -> Iterator[str]:
     for name in context.params.depth_recognizers:
         if record := read_json(model_folder(context.dataset, name) / "training.json"):
-            lost = f" {len(record['failures']):,} unusable scans are listed in its training.json."
-            yield f"{name} was trained for {record['steps']:,} steps on {record['data']}." + lost * bool(
-                record["failures"]
-            )
+            text = f"{name} was trained for {record['steps']:,} steps on {record['data']}."
+            if record["failures"]:
+                text += f" {len(record['failures']):,} unusable scans are listed in its training.json."
+            yield text
 
 
 def _quality(context: Context) -> Table:
@@ -108,8 +109,8 @@ def _quality(context: Context) -> Table:
 
 
 def _strip(dataset: str, view: str, caption: str, *, morph: bool) -> list[Picture]:
-    scan = read_scan(cloud_file(dataset, view))
-    front, side = (render(Cloud(scan.points, scan.colours), yaw=yaw) for yaw in (0, _SIDE_DEGREES))
+    face = read_face(cloud_file(dataset, view))
+    front, side = render(face), render(face, yaw=_SIDE_DEGREES)
     return [Picture(image, caption, morph) for image in (front.colour, side.colour, shaded(side.depth))]
 
 

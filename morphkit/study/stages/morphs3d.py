@@ -9,10 +9,8 @@ from typing import Any
 import numpy as np
 
 from morphkit.clouds import Cloud
-from morphkit.clouds.ply import read_ply
 from morphkit.errors import MorphkitError, SampleError
-from morphkit.faces.depth_maps import depth_file, read_depth
-from morphkit.faces.render import Depth
+from morphkit.faces.depth_maps import Depth, depth_file, read_depth
 from morphkit.files import staged_folder
 from morphkit.images import Origin, morph_origin
 from morphkit.morph3d.bcpd import MidwayMorpher
@@ -25,7 +23,7 @@ from morphkit.study.pairing import plan_morphs
 from morphkit.study.params import load_params
 from morphkit.study.progress import summarise, track
 from morphkit.study.scans import cloud_file, quality_file
-from morphkit.study.scans.faces import origin_of, write_face
+from morphkit.study.scans.faces import origin_of, read_face, write_face
 from morphkit.tables import write_table
 
 _PAIRS_PER_GPU_CALL = 256
@@ -45,8 +43,8 @@ class _Job:
 
 @lru_cache(maxsize=64)
 def _cloud(path: Path, _run: Path) -> Cloud:
-    parts = read_ply(path)
-    return Cloud(parts.points.astype(np.float64), np.asarray(parts.colours))
+    """A worker can outlive a stage, so the run's own folder is part of the key."""
+    return read_face(path)
 
 
 def _depth_gaps(job: _Job, morph: Depth) -> dict[str, float]:
@@ -85,6 +83,15 @@ def _registered(morpher: MidwayMorpher, run: Path, jobs: list[_Job]) -> Iterator
         yield from (replace(job, fit=next(fits)) if problem else job for job, problem in batch)
 
 
+def _write_quality(path: Path, morphs: dict[str, dict[str, float]]) -> None:
+    metrics = list(dict.fromkeys(metric for quality in morphs.values() for metric in quality))
+    rows = (
+        [name, *(round(quality[metric], 4) if metric in quality else "" for metric in metrics)]
+        for name, quality in morphs.items()
+    )
+    write_table(path, ["morph", *metrics], rows)
+
+
 def run(dataset: str, method: str) -> None:
     params = load_params()
     morpher, data = params.build("methods3d", method), origin_of(params.build("datasets3d", dataset))
@@ -102,7 +109,5 @@ def run(dataset: str, method: str) -> None:
             jobs = list(track(_registered(morpher, views, jobs), "Registering", len(jobs)))
         found = list(track(parallel_map(partial(_morph, morpher, clouds, views), jobs, chunk=4), "Morphs", len(jobs)))
         write_index(views, (entry for entry, _ in found))
-    metrics = list(dict.fromkeys(metric for _, quality in found for metric in quality))
-    rows = ([entry.name, *(round(own[m], 4) if m in own else "" for m in metrics)] for entry, own in found if own)
-    write_table(quality_file(dataset, method), ["morph", *metrics], rows)
+    _write_quality(quality_file(dataset, method), {entry.name: quality for entry, quality in found if quality})
     summarise("Morphs", [entry for entry, _ in found])
