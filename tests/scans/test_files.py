@@ -46,6 +46,7 @@ TEXTS = {
     "cloudcompare.xyz": "//X Y Z R G B Nx Ny Nz\n625\n" + XYZ.replace("\n", " 0 0 1\n"),
     "normals_first.xyzrgb": rows("{};{};{};0;0;1;{};{};{}", POINTS, COLOURS / 255),
     "named.xyz": "id b g r x y z\r" + rows("7 {} {} {} {} {} {}", COLOURS[:, ::-1], POINTS).replace("\n", "\r"),
+    "labelled.xyz": "# x y z r g b Scalar field\n" + XYZ.replace("\n", " skin\n") + "# the end\n",
     "points.ply": PLY.format("ascii", "", RGB) + XYZ,
     "quads.ply": PLY.format("ascii", "", RGB + FACES.format(len(QUADS))) + XYZ + rows("4 {} {} {} {}", QUADS),
     "meshlab.ply": (
@@ -126,6 +127,9 @@ BAD = {
     "grey.xyz": (rows("{} {} {} 9 9 9", POINTS), "colourless"),
     "ragged.xyz": (XYZ + "1 2\n", "damaged"),
     "commas.xyz": (XYZ.replace(".", ","), "decimal commas"),
+    "thousands.xyz": ("x,y,z,r,g,b\n" + XYZ + '"1,200.5",1,2,3,4,5\n', "6 columns but 7 were found"),
+    "shifted.xyz": ("x y z r g b\n" + XYZ.replace("\n", " 7\n"), "names 6 columns, but its first row has 7"),
+    "spreadsheet.xyz": (XYZ + "#DIV/0! 1 2 3 4 5\n", "spreadsheet error #DIV/0!"),
     "few.xyz": (XYZ[: XYZ.index("\n", 500)], "a face needs at least 500"),
     "beyond.obj": (TEXTS["normals.obj"] + "f 1//1 2//1 999//1\n", "does not exist"),
     "cut.obj": (TEXTS["normals.obj"] + "f 1//1 2/", "truncated"),
