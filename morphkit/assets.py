@@ -66,6 +66,10 @@ class Download:
                 raise MorphkitError(f"{self.url}: refused, its SHA-256 hash is {found}, not {self.sha256}")
         return self.local
 
+    def requirement(self, what: str, terms: str, instead: Path | None = None) -> Requirement:
+        """`instead` is a file that the user gave in its place."""
+        return Requirement(what, (instead or self.local).is_file(), self.url, terms, automatic=not instead)
+
     def _copy_to(self, target: Path) -> None:
         try:
             if self.url.startswith(("http://", "https://")):
@@ -99,6 +103,10 @@ class HubFile:
 
         found = try_to_load_from_cache(self.repository, self.name)
         return Path(found) if isinstance(found, str) else None
+
+    def requirement(self, what: str, terms: str, instead: Path | None = None) -> Requirement:
+        present = instead.is_file() if instead else self.cached() is not None
+        return Requirement(what, present, self.url, terms, automatic=not instead)
 
     def fetch(self) -> Path:
         """The local copy, fetched if need be. Its hash is checked on every call."""

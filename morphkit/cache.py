@@ -55,7 +55,10 @@ class Cache:
 
     def _path(self, key: str) -> Path:
         name = digest(self.recipe, key)
-        return self.folder / name[:2] / name[2:]
+        return self.folder / f"{name[:2]}/{name[2:]}"
+
+    def __contains__(self, key: str) -> bool:
+        return self._path(key).exists()
 
     def get(self, key: str) -> NDArray[Any] | None:
         """The array, or None if it is absent or damaged."""

@@ -108,6 +108,14 @@ def read_image(path: Path | str) -> Image:
         return decode_image(Path(path))
 
 
+def checked_like(original: Image, made: Any, maker: str) -> Image:
+    """What a morpher or a medium returned, which may be anyone's code."""
+    made = np.asarray(made)
+    if made.shape != original.shape or made.dtype != np.uint8:
+        raise MorphkitError(f"{maker} must return uint8 {original.shape}, not {made.dtype} {made.shape}")
+    return np.ascontiguousarray(made)
+
+
 def read_origin(source: Path | bytes) -> Origin:
     """What `write_image` recorded; empty for other people's files."""
     with _opened(source) as photo:

@@ -36,9 +36,8 @@ class Backbone(Settings):
         return [self.weights or self._download.fetch()]
 
     def requirements(self) -> list[Requirement]:
-        present = self.weights.is_file() if self.weights else self._download.cached() is not None
         terms = "Apache-2.0" if self.model in _PINNED else "see its model card"
-        return [Requirement(f"timm's {self.model}", present, self._download.url, terms, not self.weights)]
+        return [self._download.requirement(f"timm's {self.model}", terms, self.weights)]
 
     @cached_property
     def network(self) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphkit.errors import MorphkitError
-from morphkit.faces.detect import Points, find_face, find_landmarks
+from morphkit.faces.detect import Points
 from morphkit.faces.portrait import frame_portrait
 from morphkit.images import Image
 
@@ -19,12 +19,8 @@ def side_of(detector: object) -> int:
     return int(getattr(detector, "side", SIDE_PX))
 
 
-def locate(image: Image) -> Points:
-    """Landmarks from the image's own pixels: those that made a morph would give it away."""
-    return find_landmarks(image, find_face(image, alone=False))
-
-
 def reframe(image: Image, landmarks: Points, side: int = SIDE_PX) -> Image:
+    """The landmarks must be found in the image's own pixels: those that made a morph would give it away."""
     return frame_portrait(image, landmarks, side).image
 
 

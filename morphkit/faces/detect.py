@@ -1,5 +1,6 @@
 """Finding the face in a photo, and its landmarks, with dlib."""
 
+from contextlib import suppress
 from functools import cache
 from typing import Any, Literal
 
@@ -7,8 +8,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.assets import dlib_model
+from morphkit.assets import dlib_model, downloads_root
 from morphkit.errors import SampleError
+from morphkit.files import staged_file
 from morphkit.images import Image
 
 Points = NDArray[np.float64]
@@ -28,9 +30,16 @@ _LANDMARK_FACE_PX = 600
 
 @cache
 def _detector() -> Any:
+    """dlib takes a third of a second to unpack its built-in detector, and a millisecond to read a saved one."""
     import dlib
 
-    return dlib.get_frontal_face_detector()
+    saved = downloads_root() / f"dlib-{dlib.__version__}-frontal-faces.svm"
+    with suppress(RuntimeError):
+        return dlib.fhog_object_detector(str(saved))
+    detector = dlib.get_frontal_face_detector()
+    with suppress(OSError, RuntimeError), staged_file(saved) as partial:  # the folder may be read-only
+        detector.save(str(partial))
+    return detector
 
 
 @cache

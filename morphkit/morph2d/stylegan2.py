@@ -34,9 +34,8 @@ class StyleGan2Morpher(GenerativeMorpher):
         return [*super().weight_files(), self.vgg_weights or _VGG16.fetch()]
 
     def requirements(self) -> list[Requirement]:
-        present = self.vgg_weights.is_file() if self.vgg_weights else _VGG16.cached() is not None
         what = "VGG16 for the LPIPS loss" + (f" at {self.vgg_weights}" if self.vgg_weights else "")
-        return [*super().requirements(), Requirement(what, present, _VGG16.url, "BSD-3-Clause", not self.vgg_weights)]
+        return [*super().requirements(), _VGG16.requirement(what, "BSD-3-Clause", self.vgg_weights)]
 
     @cached_property
     def network(self) -> Any:

@@ -66,5 +66,4 @@ class DenseNet(_ChipRecognizer):
         return [self.weights or _DENSENET.fetch()]
 
     def requirements(self) -> list[Requirement]:
-        present = (self.weights or _DENSENET.local).is_file()
-        return [Requirement("BAREL's DenseNet", present, _DENSENET.url, "MIT", automatic=not self.weights)]
+        return [_DENSENET.requirement("BAREL's DenseNet", "MIT", self.weights)]

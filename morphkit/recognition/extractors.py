@@ -29,11 +29,16 @@ _TIMM_WEIGHTS = HubFile("timm/inception_v3.tv_in1k", "9c452c63a67fd03a38a78c401b
 
 class _Inception(Settings):
     kind: ClassVar[str]
+    what: ClassVar[str]
+    default: ClassVar[Download | HubFile]
 
     weights: Path | None = None
 
     def weight_files(self) -> list[Path]:
-        raise NotImplementedError
+        return [self.weights or self.default.fetch()]
+
+    def requirements(self) -> list[Requirement]:
+        return [self.default.requirement(self.what, "Apache-2.0", self.weights)]
 
     @cached_property
     def network(self) -> Any:
@@ -55,21 +60,11 @@ class _Inception(Settings):
 
 class PytorchFid(_Inception):
     kind: ClassVar[str] = "pytorch_fid"
-
-    def weight_files(self) -> list[Path]:
-        return [self.weights or _FID_WEIGHTS.fetch()]
-
-    def requirements(self) -> list[Requirement]:
-        present = (self.weights or _FID_WEIGHTS.local).is_file()
-        return [Requirement("pytorch-fid's Inception", present, _FID_WEIGHTS.url, "Apache-2.0", not self.weights)]
+    what: ClassVar[str] = "pytorch-fid's Inception"
+    default: ClassVar[Download | HubFile] = _FID_WEIGHTS
 
 
 class TimmInception(_Inception):
     kind: ClassVar[str] = "timm_inception"
-
-    def weight_files(self) -> list[Path]:
-        return [self.weights or _TIMM_WEIGHTS.fetch()]
-
-    def requirements(self) -> list[Requirement]:
-        present = self.weights.is_file() if self.weights else _TIMM_WEIGHTS.cached() is not None
-        return [Requirement("timm's Inception-v3", present, _TIMM_WEIGHTS.url, "Apache-2.0", not self.weights)]
+    what: ClassVar[str] = "timm's Inception-v3"
+    default: ClassVar[Download | HubFile] = _TIMM_WEIGHTS

@@ -12,10 +12,9 @@ from morphkit.faces.inset import inset
 from morphkit.faces.portrait import Portrait, frame_portrait
 from morphkit.files import safe_name
 from morphkit.images import decode_image, morph_origin, write_image
-from morphkit.parallel import parallel_map
 from morphkit.study.catalog import Entry, references
 from morphkit.study.pairing import lacking
-from morphkit.study.progress import say, track
+from morphkit.study.progress import in_workers, say
 
 
 def _import(load: Callable[[Path], Portrait], out: Path, job: tuple[Entry, Path, Path]) -> Entry:
@@ -52,4 +51,4 @@ def import_morphs(
         jobs.append((entry, morph.path.absolute(), digital / photos[a].file if a in photos else digital))
     if unnamed := sum(len(morph.photos) < 2 for morph in morphs if not morph.failure):
         say(f"{unnamed:,} morphs do not name their source photos, and are taken to be made from the references")
-    return list(track(parallel_map(partial(_import, load, out), jobs, chunk=8), "Morphs", len(jobs)))
+    return in_workers(partial(_import, load, out), jobs, "Morphs", chunk=8)

@@ -12,6 +12,7 @@ from morphkit.errors import MorphkitError
 from morphkit.files import read_json, staged_folder, write_json
 from morphkit.study.catalog import Entry, read_index, read_set, write_index
 from morphkit.study.layout import BONA_FIDE, DIGITAL
+from morphkit.study.params import Params
 
 Sets = Mapping[tuple[str, str], list[Entry]]
 """Image sets by medium and name."""
@@ -28,7 +29,9 @@ class System:
     precision: str = "float32"
 
 
-def read_sets(dataset: str, methods: Iterable[str], media: Iterable[str]) -> Sets:
+def read_sets(params: Params, dataset: str) -> Sets:
+    """All of a dataset's images. A 3D dataset's are its colour views, which pass through no medium."""
+    methods, media = (params.methods3d, {}) if dataset in params.datasets3d else (params.methods, params.media)
     names = (BONA_FIDE, *methods)
     return {(medium, name): read_set(dataset, name, medium) for medium in (DIGITAL, *media) for name in names}
 
@@ -76,11 +79,11 @@ class Store:
         self.failures: dict[str, str] = listing["failures"]
         self.sets: Sets = {(medium, name): read_index(folder / medium / name) for medium, name in listing["sets"]}
         self._rows = {file: row for row, file in enumerate(listing["files"])}
-        self._path, self._size = folder / "templates.f32", listing["size"]
+        self._templates = np.asarray(np.memmap(folder / "templates.f32", "<f4", "r")).reshape(-1, listing["size"])
 
     def templates(self, medium: str, entries: Sequence[Entry]) -> NDArray[np.float32]:
         """N x D; NaN where the image was not acquired."""
         rows = np.array([self._rows.get(f"{medium}/{entry.file}", -1) for entry in entries], int)
-        templates = np.memmap(self._path, "<f4", "r").reshape(-1, self._size)[rows]
+        templates = self._templates[rows]
         templates[rows < 0] = np.nan
-        return np.asarray(templates)
+        return templates

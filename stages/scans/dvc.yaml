@@ -44,10 +44,10 @@ stages:
       dataset: ${datasets3d}
       recognizer: ${recognizers}
     wdir: ../..
-    cmd: morphkit stage templates3d ${item.dataset} ${item.recognizer}
+    cmd: morphkit stage templates ${item.dataset} ${item.recognizer}
     params: ["recognizers.${item.recognizer}"]
     deps:
-      - data/stamps/stages/templates3d
+      - data/stamps/stages/templates
       - data/stamps/recognizers/${item.recognizer}
       - data/stamps/names/methods3d
       - data/images/${item.dataset}

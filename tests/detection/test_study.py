@@ -112,11 +112,16 @@ def test_the_folds_are_disjoint_and_every_morph_is_tested(study, detector):
     assert {row["name"] for row in rows if row["set"] == "bona_fide"} == {f"s{n}_1" for n in range(1, 17)}
 
 
+def new_experiment(detector):
+    params = load_params()
+    return Experiment(params, "orl", Protocol(read_sets(params, "orl")), detector)
+
+
 @slow
 @pytest.mark.parametrize("detector", TRAINED)
 def test_shuffled_labels_give_chance(study, detector):
     with chdir(study.folder):
-        experiment = Experiment(load_params(), "orl", detector)
+        experiment = new_experiment(detector)
     examples, images = experiment.examples, {}
     image = [images.setdefault(trial._replace(live=""), len(images)) for trial in experiment.trials]
 
@@ -195,7 +200,7 @@ def test_a_warp_is_the_morph_without_the_partners_pixels(copy, tmp_path):
     copy.set(methods={"landmark": {}, "warp": {"kind": "landmark", "texture": 0}}, media={})
     copy.run("morphkit", "stage", "morphs", "orl", "warp")
     params = load_params()
-    made = gather_documents(params, "orl", Protocol(read_sets("orl", ["landmark"], [])), tmp_path)["digital", WARPED]
+    made = gather_documents(params, "orl", Protocol(read_sets(params, "orl")), tmp_path)["digital", WARPED]
     same = [(file, Path("data/images/orl/digital/warp", entry.file)) for entry, file in made]
     same = [pair for pair in same if pair[1].exists()]
     assert len(made) == 16 * 8 and len(same) > 30
@@ -210,7 +215,7 @@ def test_a_warp_is_the_morph_without_the_partners_pixels(copy, tmp_path):
 @pytest.mark.parametrize("detector", TRAINED)
 def test_a_photo_gets_the_score_that_the_study_would_give(study, detector, tmp_path, monkeypatch):
     monkeypatch.chdir(study.folder)
-    experiment = Experiment(load_params(), "orl", detector)
+    experiment = new_experiment(detector)
     row = next(at for at, trial in enumerate(experiment.trials) if trial.name == "s2_1")
     model = f"data/detectors/orl/{detector}/digital+simulated.safetensors"
     expected = load_trained(Path(model)).classifier.score(experiment.examples.features(np.array([row]))).item()

@@ -10,14 +10,13 @@ from morphkit.cache import digest
 from morphkit.files import safe_name
 from morphkit.images import read_image, write_image
 from morphkit.morph2d.landmark import morph_images
-from morphkit.parallel import parallel_map
 from morphkit.printscan import Medium
 from morphkit.study.catalog import Entry, read_set, references
 from morphkit.study.detection.trials import WARPED, Documents, morph_methods, tested_media
 from morphkit.study.evaluation.protocol import Protocol
 from morphkit.study.layout import BONA_FIDE, DIGITAL, medium_folder
 from morphkit.study.params import Params
-from morphkit.study.progress import track
+from morphkit.study.progress import in_workers
 
 
 def plan_warps(morphs: Sequence[Entry], subjects: Sequence[str], each: int, seed: int) -> list[Entry]:
@@ -54,8 +53,7 @@ def _make_warps(params: Params, dataset: str, protocol: Protocol, out: Path) -> 
     morphs = [morph for morph in morphs if morph.subject in photos and morph.partner in photos]
     warps = plan_warps(morphs, list(references(protocol.references)), settings.warps, params.seed)
     jobs = [(warp.file, folder / photos[warp.subject].file, folder / photos[warp.partner].file) for warp in warps]
-    for _ in track(parallel_map(partial(_warp, media, params.seed, out), jobs, chunk=8), "Warps", len(jobs)):
-        pass
+    in_workers(partial(_warp, media, params.seed, out), jobs, "Warps", chunk=8)
     return {(medium, WARPED): [(warp, out / medium / warp.file) for warp in warps] for medium in (DIGITAL, *media)}
 
 

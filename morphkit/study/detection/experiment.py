@@ -14,7 +14,6 @@ from morphkit.detection.folds import Folds
 from morphkit.detection.trained import Card, Part, TrainedOn
 from morphkit.detection.training import Examples, OneClassError
 from morphkit.errors import MorphkitError
-from morphkit.settings import options_of
 from morphkit.study.detection.documents import gather_documents, with_files
 from morphkit.study.detection.features import describe
 from morphkit.study.detection.trials import WARPED, Training, Trial, morph_methods, plan_trials
@@ -22,7 +21,6 @@ from morphkit.study.evaluation.protocol import Protocol
 from morphkit.study.layout import BONA_FIDE, DIGITAL
 from morphkit.study.params import Params
 from morphkit.study.stamps import weight_digests
-from morphkit.study.store import read_sets
 
 
 def owners_of(protocol: Protocol, trials: list[Trial]) -> NDArray[np.int64]:
@@ -42,17 +40,13 @@ def _scratch(dataset: str, name: str) -> Iterator[Path]:
 
 
 def _part(params: Params, section: str, name: str) -> Part:
-    given = {key: value for key, value in params.entries(section)[name].items() if key not in ("kind", "restricted")}
-    settings = options_of(params.build(section, name)) or given
+    settings = params.options(section, name)
     return Part(kind=params.kind(section, name), settings=settings, weights=weight_digests(params, section, name))
 
 
 class Experiment:
-    def __init__(self, params: Params, dataset: str, name: str) -> None:
-        self.params, self.dataset = params, dataset
-        self.protocol = protocol = Protocol(
-            read_sets(dataset, params.methods, params.media), params.detection.warps_from
-        )
+    def __init__(self, params: Params, dataset: str, protocol: Protocol, name: str) -> None:
+        self.params, self.dataset, self.protocol = params, dataset, protocol
         detector = params.build("detectors", name)
         self.differential = is_differential(detector)
         if not (morph_methods(protocol) and protocol.references):

@@ -11,13 +11,15 @@ from numpy.typing import NDArray
 
 from morphkit.cache import Cache, digest
 from morphkit.detection import run_detector
-from morphkit.detection.framing import SIDE_PX, locate, reframe, side_of
+from morphkit.detection.framing import SIDE_PX, reframe, side_of
 from morphkit.errors import MorphkitError, SampleError
+from morphkit.faces.detect import Points, find_landmarks
 from morphkit.files import sha256
 from morphkit.fingerprint import code_digest
 from morphkit.images import Image, decode_image
 from morphkit.parallel import batched, network_map, parallel_map
-from morphkit.study.embedding import device_of, embed_files
+from morphkit.study.crops import Faces
+from morphkit.study.embedding import device_of, embed_files, keys_of
 from morphkit.study.params import Params
 from morphkit.study.progress import track
 from morphkit.study.stamps import stamp, weight_digests
@@ -38,12 +40,16 @@ class Described(NamedTuple):
     device: str
 
 
+def _locate(image: Image, key: str) -> Points:
+    return find_landmarks(image, Faces().box(image, key))
+
+
 def _portraits(landmarks: Cache, side: int, files: Files) -> list[Image] | str:
     found = []
     try:
         for file in files:
-            image = decode_image(data := file.read_bytes())
-            found.append(reframe(image, landmarks.fetch(digest(data), partial(locate, image)), side))
+            image, key = decode_image(file), sha256(file)
+            found.append(reframe(image, landmarks.fetch(key, partial(_locate, image, key)), side))
     except SampleError as error:
         return str(error)
     return found
@@ -83,7 +89,8 @@ def _from_pixels(params: Params, name: str, trials: Sequence[Files]) -> Describe
     detector = params.build("detectors", name)
     recipe = stamp(params, "detectors", name), weight_digests(params, "detectors", name), device_of(detector)
     cache = Cache.named("detection", recipe, code_digest(_FRAMING))
-    digests = {file: sha256(file) for file in {file for files in trials for file in files}}
+    distinct = list({file for files in trials for file in files})
+    digests = dict(zip(distinct, keys_of(distinct), strict=True))
     keys = [digest(*(digests[file] for file in files)) for files in trials]
     outputs: list[Any] = [cache.get(key) for key in keys]
     missing = [at for at, output in enumerate(outputs) if output is None]

@@ -1,6 +1,5 @@
 """One detector's score for one photo file."""
 
-import sys
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,19 +9,19 @@ import numpy as np
 
 from morphkit import detection, recognition
 from morphkit.detection import is_differential, is_pretrained, run_detector
-from morphkit.detection.framing import locate, reframe, side_of
+from morphkit.detection.framing import reframe, side_of
 from morphkit.detection.trained import Part, Trained, TrainedOn, load_trained
 from morphkit.errors import MorphkitError, suggestion
 from morphkit.faces.align import ALIGNMENTS
-from morphkit.faces.detect import find_face
+from morphkit.faces.detect import find_face, find_landmarks
 from morphkit.faces.portrait import PORTRAIT_PX, make_portrait
 from morphkit.files import sha256
 from morphkit.images import Image, decode_image, naming
 from morphkit.settings import Kinds, build
 from morphkit.study.detection.scores import model_name, models_folder, read_about, scores_folder
 from morphkit.study.detection.trials import default_training
-from morphkit.study.layout import INPUTS, PARAMS
-from morphkit.study.params import load_params
+from morphkit.study.layout import PARAMS
+from morphkit.study.params import import_from_inputs, load_params
 
 
 @dataclass(frozen=True)
@@ -33,8 +32,8 @@ class Verdict:
 
 
 def _build(kinds: Kinds, kind: str, options: dict[str, Any]) -> Any:
-    if kind not in kinds and (inputs := str(INPUTS.absolute())) not in sys.path:
-        sys.path.append(inputs)
+    if kind not in kinds:
+        import_from_inputs()
     return build(kinds, kind, options)
 
 
@@ -115,9 +114,10 @@ class PhotoDetector:
                 find_face(image)  # refuses two faces, as framing does
             else:
                 image = make_portrait(image, self.size).image
+            box = find_face(image, alone=False)
             if self.recognizer:
-                return ALIGNMENTS[self.recognizer.alignment](image, find_face(image, alone=False))
-            return reframe(image, locate(image), side_of(self.model))
+                return ALIGNMENTS[self.recognizer.alignment](image, box)
+            return reframe(image, find_landmarks(image, box), side_of(self.model))
 
     def detect(self, image: Path | str, live: Path | str | None = None) -> Verdict:
         if is_differential(self.model) != (live is not None):

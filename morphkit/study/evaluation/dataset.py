@@ -108,7 +108,7 @@ def evaluate(
     for group, members in groups.items():
         rates.add_group_of_systems(group, members)
     fidelity = [row for name, store in extractors.items() for row in fidelity_results(dataset, protocol, name, store)]
-    detected = evaluate_detectors(params, dataset, protocol, systems, rates.thresholds, rates.draws)
+    detected = evaluate_detectors(params, dataset, protocol, rates.attempts, rates.thresholds, rates.draws)
     summary = {
         "subjects": len(protocol.subjects),
         "references": len(protocol.references),

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 from morphkit.metrics.bootstrap import Draws, Figure
 from morphkit.metrics.table import Result, Results
+from morphkit.metrics.vulnerability import Attempts
 from morphkit.study.detection.scores import WAITING, DetectorScores, scores_folder
 from morphkit.study.detection.trials import UNWARPED, WARPED, default_training, morph_methods, system_name, tested_media
 from morphkit.study.evaluation.detector_rates import DetectorRates
 from morphkit.study.evaluation.protocol import Protocol, Scenario
-from morphkit.study.evaluation.scoring import score
 from morphkit.study.layout import DIGITAL
 from morphkit.study.params import Params
-from morphkit.study.store import Store
 
 
 @dataclass
@@ -32,20 +32,16 @@ def evaluate_detectors(
     params: Params,
     dataset: str,
     protocol: Protocol,
-    systems: Mapping[str, Store],
+    attempts: Mapping[tuple[str, Scenario], Mapping[str, Attempts]],
     thresholds: Mapping[tuple[str, Scenario], Figure],
     draws: Draws,
 ) -> Detected:
-    """`thresholds` and `draws` are the recognisers' own, so that the gate's draws move both systems together."""
+    """The last three are the recognisers' own, so that the gate's draws move both systems together."""
     found = Detected()
     if not params.detectors or dataset not in params.datasets:
         return found
     media = tested_media(protocol)
-    attempts = {
-        (system, medium): score(protocol, store, (medium, DIGITAL)).morphs
-        for system, store in systems.items()
-        for medium in media
-    }
+    systems = dict.fromkeys(system for system, _ in attempts)
     for name in params.detectors:
         if (waiting := scores_folder(dataset, name) / WAITING).exists():
             found.failures.append((dataset, "", "", name, "", waiting.read_text()))
@@ -56,8 +52,8 @@ def evaluate_detectors(
             for medium in media:
                 rates.add_errors(training, medium, morph_methods(protocol, medium))
         rates.add_changes()
-        for (system, medium), morphs in attempts.items():
-            own = {method: morphs[method] for method in morph_methods(protocol, medium)}
+        for system, medium in product(systems, media):
+            own = {method: attempts[system, (medium, DIGITAL)][method] for method in morph_methods(protocol, medium)}
             rates.add_gate(system, medium, own, thresholds[system, (medium, DIGITAL)], params.detection.bpcer_percent)
         found.results += rates.results
         found.failures += _failures(dataset, name, scores)

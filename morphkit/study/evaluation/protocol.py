@@ -81,6 +81,9 @@ class Protocol:
     def pending(self, medium: str, name: str) -> int:
         return sum(entry.failure == PENDING for entry in self._sets[medium, name])
 
+    def is_half_scanned(self) -> bool:
+        return any(self.pending(medium, name) for medium, name in self._sets if medium in self.media)
+
     def not_made(self, name: str) -> int:
         return sum(not entry.file for entry in self._sets[DIGITAL, name])
 

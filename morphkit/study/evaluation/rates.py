@@ -44,8 +44,8 @@ class Rates:
         self.by_group: list[tuple[str, str, Result]] = []
         self.notes: dict[str, str] = {}  # why a metric is empty
         self.thresholds: dict[tuple[str, Scenario], Figure] = {}
+        self.attempts: dict[tuple[str, Scenario], dict[str, Attempts]] = {}  # by method
         self._rates: dict[tuple[Cell, str], _Rate] = {}
-        self._attempts: dict[Cell, Attempts] = {}
 
     def _add(self, cell: Cell, metric: str, figure: Figure, n: int, subjects: int) -> None:
         self._rates[cell, metric] = _Rate(figure, n, subjects)
@@ -57,7 +57,7 @@ class Rates:
         own = self.settings.threshold == "scenario" or scenario == DIGITAL_SCENARIO
         target = self.settings.fmr_percent
         threshold = non_mated.threshold_at(target) if own else self.thresholds[system, DIGITAL_SCENARIO]
-        self.thresholds[system, scenario] = threshold
+        self.thresholds[system, scenario], self.attempts[system, scenario] = threshold, scores.morphs
         if own and np.isnan(threshold[0]):
             self.notes["threshold"] = f"an FMR of {unresolved(target, non_mated.count, 'non-mated scores')}"
         figures = verification_figures(mated, non_mated, threshold)
@@ -71,7 +71,6 @@ class Rates:
         self.results.append(cell.result("failures", failed, len(scores.bona_fide.scores)))
         for method, attempts in scores.morphs.items():
             morph_cell = cell._replace(method=method)
-            self._attempts[morph_cell] = attempts
             for metric, figure in morph_figures(attempts, threshold, figures["fnmr"], self.draws).items():
                 self._add(morph_cell, metric, figure, len(attempts), attempts.subjects)
             if not self.protocol.is_control(method):
@@ -134,7 +133,7 @@ class Rates:
             for method in self.protocol.methods_in(scenario):
                 cell = Cell(self.dataset, method, *scenario, group)
                 members = [cell._replace(system=system) for system in systems]
-                attempts = [self._attempts[member] for member in members]
+                attempts = [self.attempts[system, scenario][method] for system in systems]
                 size = len(attempts[0]), attempts[0].subjects
                 for suffix in ("", "_acquired"):
                     least = np.min([self._rates[member, f"gmap_ma{suffix}"].figure for member in members], axis=0)

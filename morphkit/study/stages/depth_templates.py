@@ -6,13 +6,11 @@ from typing import Any
 
 from morphkit.faces.depth_maps import depth_file, read_depth
 from morphkit.faces.render import Depth
-from morphkit.files import read_json, sha256
-from morphkit.study.embedding import Template, embed_cached
-from morphkit.study.layout import measurements
+from morphkit.files import read_json
+from morphkit.study.embedding import Template, embed_cached, keys_of
 from morphkit.study.measure import measure
 from morphkit.study.params import load_params
 from morphkit.study.scans import model_folder
-from morphkit.study.store import read_sets
 
 
 def _load(file: Path, _key: str) -> Depth:
@@ -21,12 +19,11 @@ def _load(file: Path, _key: str) -> Depth:
 
 def _embed(model: Any, views: Sequence[Path], recipe: object) -> Iterator[Template]:
     files = [depth_file(view) for view in views]
-    return embed_cached(model, recipe, files, [sha256(file) for file in files], _load)
+    return embed_cached(model, recipe, files, keys_of(files), _load)
 
 
 def run(dataset: str, name: str) -> None:
     params, folder = load_params(), model_folder(dataset, name)
     if weights := read_json(folder / "training.json").get("weights"):
         params.depth_recognizers[name]["weights"] = (folder / weights).as_posix()
-    sets = read_sets(dataset, params.methods3d, ())
-    measure(params, "depth_recognizers", name, dataset, sets, _embed, measurements(dataset, "templates", name))
+    measure(params, "depth_recognizers", name, dataset, _embed)

@@ -16,8 +16,8 @@ from morphkit.study.detection.experiment import Experiment
 from morphkit.study.detection.scores import WAITING, model_name, models_folder, scores_folder, write_scores
 from morphkit.study.detection.trials import PRETRAINED, Training, plan_trainings
 from morphkit.study.evaluation.protocol import Protocol
-from morphkit.study.layout import BONA_FIDE, DIGITAL
-from morphkit.study.params import Params, load_params
+from morphkit.study.layout import DIGITAL
+from morphkit.study.params import load_params
 from morphkit.study.progress import say, track
 from morphkit.study.store import read_sets
 from morphkit.tables import write_table
@@ -65,19 +65,15 @@ def _run(experiment: Experiment, out: Path, models: Path) -> None:
     write_scores(out, experiment.trials, notes, scores, about)
 
 
-def _is_half_scanned(params: Params, dataset: str) -> bool:
-    protocol = Protocol(read_sets(dataset, params.methods, params.media))
-    return any(protocol.pending(medium, name) for medium in protocol.media for name in (BONA_FIDE, *params.methods))
-
-
 def run(dataset: str, name: str) -> None:
     params, folders = load_params(), (scores_folder(dataset, name), models_folder(dataset, name))
+    protocol = Protocol(read_sets(params, dataset), params.detection.warps_from)
     try:
-        experiment = Experiment(params, dataset, name)
+        experiment = Experiment(params, dataset, protocol, name)
         with staged_folder(folders[0]) as out, staged_folder(folders[1]) as models:
             _run(experiment, out, models)
     except MorphkitError as error:
-        if not (isinstance(error, OneClassError) and _is_half_scanned(params, dataset)):
+        if not (isinstance(error, OneClassError) and protocol.is_half_scanned()):
             raise MorphkitError(f"{dataset}: detector {name}: {error}") from None
         for folder in folders:
             with staged_folder(folder) as out:

@@ -1,0 +1,63 @@
+"""Faces and their crops, found in each image file's own pixels and cached under the file's SHA-256."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from morphkit.cache import Cache
+from morphkit.errors import SampleError
+from morphkit.faces.align import ALIGNMENTS
+from morphkit.faces.detect import Box, find_face
+from morphkit.files import write_bytes
+from morphkit.fingerprint import code_digest
+from morphkit.images import Image, Origin, decode_image, png_bytes
+from morphkit.study.params import Params
+from morphkit.study.progress import in_workers
+
+
+class Faces:
+    """Each image is searched once, however many recognisers and detectors look at it."""
+
+    def __init__(self) -> None:
+        self.cache = Cache.named("boxes", code_digest("morphkit.faces.detect"))
+
+    def box(self, image: Image, key: str) -> Box:
+        return self.cache.fetch(key, partial(find_face, image, alone=False))
+
+
+class Crops:
+    def __init__(self, alignment: str) -> None:
+        self.alignment, self.faces = alignment, Faces()
+        self.cache = Cache.named("crops", alignment, code_digest("morphkit.faces.align"))
+
+    def load(self, source: Path | Image, key: str) -> Image:
+        def compute() -> Image:
+            image = decode_image(source) if isinstance(source, Path) else source
+            return ALIGNMENTS[self.alignment](image, self.faces.box(image, key))
+
+        return self.cache.fetch(key, compute)
+
+    def keep(self, job: tuple[Path | Image, str]) -> None:
+        """Put the crop, or the reason why there is none, in the cache."""
+        with suppress(SampleError):
+            self.load(*job)
+
+    def prepare(self, files: Sequence[Path], keys: Sequence[str]) -> None:
+        missing = [job for job in zip(files, keys, strict=True) if job[1] not in self.cache]
+        in_workers(self.keep, missing, "Finding faces")
+
+
+class ImageWriter:
+    """Writes a study's PNGs, and crops them for its recognisers while the pixels are at hand: that spares decoding."""
+
+    def __init__(self, params: Params) -> None:
+        alignments = {params.build("recognizers", name).alignment for name in params.recognizers}
+        self.crops = [Crops(alignment) for alignment in sorted(alignments)]
+
+    def __call__(self, path: Path, image: Image, origin: Origin) -> None:
+        write_bytes(path, data := png_bytes(image, origin))
+        key = hashlib.sha256(data).hexdigest()
+        for crops in self.crops:
+            crops.keep((image, key))
