@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from morphkit.errors import MorphkitError
@@ -110,14 +110,14 @@ def text_cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def write_table(
-    path: Path, header: Sequence[str] | None, rows: Iterable[Sequence[object]], *, separator: str = ","
-) -> None:
+def write_rows(path: Path, rows: Iterable[Iterable[object]], *, separator: str = ",") -> None:
+    """For long tables, whose few texts have been through `text_cell` already."""
     with staged_file(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, delimiter=separator, lineterminator="\n")
-        if header:
-            writer.writerow(header)
-        writer.writerows(map(text_cell, row) for row in rows)
+        csv.writer(file, delimiter=separator, lineterminator="\n").writerows(rows)
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    write_rows(path, chain([header], (map(text_cell, row) for row in rows)))
 
 
 def read_own_table(path: Path) -> list[dict[str, str]]:
