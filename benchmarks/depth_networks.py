@@ -1,30 +1,34 @@
-"""Led3D trained as the `frll` study trains it, and its EER on heads that it has not seen."""
+"""Led3D trained by the `frll` study's own stage, and the depth recognisers on heads that it has not seen."""
 
-import os
-import tempfile
 from pathlib import Path
-from unittest.mock import patch
+from tempfile import TemporaryDirectory
 
-from ruamel.yaml import YAML
-
-from benchmarks.harness import Timing, best_of, shared_folder
-from morphkit.datasets.lifted import Lifted
-from morphkit.recognition.depth import Geometric
-from morphkit.study.scaffold import preset_file
-from morphkit.study.scans.training import training_set
+from benchmarks.harness import new_study, shared_folder, time_command, time_function
+from morphkit.faces.ict import ict_head
+from morphkit.files import read_json
+from morphkit.recognition.depth import Geometric, Led3D
+from morphkit.study.scans import model_folder
 from tests.scans.heads import FACE, ict_model
-from tests.scans.test_depth import eer, trained, unseen_heads
+from tests.scans.test_depth import eer, unseen_heads
+
+_DATASET = "frll_semi_synthetic"
 
 
-def measure(steps=None, heads=100):
-    steps = steps or YAML(typ="safe").load(preset_file("frll"))["depth_recognizers"]["led3d"]["steps"]
-    source, unseen = (
-        Lifted(photos={"kind": "frll"}, head_model="ict"),
-        unseen_heads(ict_model(shared_folder(), FACE), heads),
-    )
-    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, MORPHKIT_CACHE=folder):
-        seconds, (led3d, _) = best_of(
-            lambda: trained("led3d", training_set(source, steps, 0).identities, steps, Path(folder, "w.safetensors")), 1
-        )
-        note = f"EER {eer(led3d, unseen):.2f}% on {heads} unseen heads; geometric {eer(Geometric(), unseen):.2f}%"
-    yield Timing(f"Led3D, making its heads and {steps} steps", seconds, note=note)
+def embedding(name, recognizer, heads):
+    maps = heads.reshape(-1, *heads.shape[2:])
+    timing = time_function(f"`embed`, {name}, per map", lambda: recognizer.embed(maps), repeats=2, items=len(maps))
+    return timing.noting(f"cold is all {len(maps)} maps; EER {eer(recognizer, heads):.2f}% on {len(heads)} heads")
+
+
+def measure(heads=100, **sections):
+    ict_head()  # downloaded before the clock starts
+    unseen = unseen_heads(ict_model(shared_folder(), FACE), heads)
+    with TemporaryDirectory() as folder:
+        study = new_study(Path(folder, "study"), "frll", **sections)
+        command = "morphkit", "stage", "train_depth", _DATASET, "led3d"
+        timing = time_command("`morphkit stage train_depth`, Led3D", *command, cwd=study, repeats=1)
+        trained = study / model_folder(_DATASET, "led3d")
+        record = read_json(trained / "training.json")
+        yield timing.noting(f"{record['steps']} steps on {record['data']}; warm finds the weights in the cache")
+        yield embedding("Led3D", Led3D(weights=trained / record["weights"]), unseen)
+    yield embedding("geometric", Geometric(), unseen)

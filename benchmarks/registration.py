@@ -1,23 +1,18 @@
-"""BCPD beside rustcpd (`pip install rustcpd`), in batches on a GPU, and the 3D morph as a function and a command."""
+"""BCPD beside rustcpd (`pip install rustcpd`) and in batches on a GPU; reading scans; and the whole 3D morph."""
 
-import tempfile
-import tracemalloc
-from functools import partial
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.harness import Timing, best_of, shared_folder, timed_command
-from morphkit import morph_scans, register, register_pairs
+import morphkit
+from benchmarks.harness import Timing, best_of, shared_folder, time_command, time_function
 from morphkit.clouds.ply import write_ply
 from tests.scans.heads import Pair, ict_model, random_head, real_scan, save_obj, scanned
 
 _FIRST_SEED = 7000  # the defaults were tuned on seeds below 60
-
-
-def ours(pair):
-    return register(pair.source, pair.target).moved
 
 
 def rustcpd_moved(pair):
@@ -33,58 +28,74 @@ def rustcpd_moved(pair):
     return np.asarray(moved) * np.sqrt(pair.target.var(0).mean()) + pair.target.mean(0)
 
 
-def timed(move, pairs, repeats):
-    """Mean seconds, and the mean errors in words."""
-    runs = [best_of(partial(move, pair), repeats) for pair in pairs]
-    errors = np.mean([pair.errors(moved) for pair, (_, moved) in zip(pairs, runs, strict=True)], axis=0)
-    return np.mean([seconds for seconds, _ in runs]), "{:.2f} / {:.2f} mm".format(*errors)
+def mean_errors(pairs, moved):
+    errors = np.mean([pair.errors(points) for pair, points in zip(pairs, moved, strict=True)], axis=0)
+    return "{:.2f} and {:.2f} mm".format(*errors)
 
 
-def side_by_side(model, points, count, peer_count):
+def registering(model, points, count, *, peer_count, peer_repeats=1):
+    """Cold and the memory are of the first pair; warm is the mean of all."""
     pairs = [Pair.of(model, _FIRST_SEED + seed, points) for seed in range(count)]
-    seconds, errors = timed(ours, pairs, 2)
-    tracemalloc.start()
-    ours(pairs[0])
-    peak = tracemalloc.get_traced_memory()[1] / 1e6
-    tracemalloc.stop()
-    timing = Timing(f"register, {points:,} points, {count} pairs", seconds, peak_mb=peak)
-    timing.note = f"to the true match / the surface: {errors}"
-    if peer_count and find_spec("rustcpd"):
-        timing.peer = "rustcpd"
-        timing.peer_seconds, errors = timed(rustcpd_moved, pairs[:peer_count], 1)
-        timing.note += f"; rustcpd, on {peer_count}: {errors}"
-    return timing
+    what, clouds = f"`register`, {points:,} points", [(pair.source, pair.target) for pair in pairs]
+    first = clouds[0]
+    alone = time_function(what, lambda: morphkit.register(*first).converged, repeats=0)
+    every = time_function(what, lambda: [morphkit.register(*each).moved for each in clouds], items=count)
+    note = f"errors on {count} pairs: {mean_errors(pairs, every.result)}"
+    timing = replace(alone, warm=every.warm, note=note)
+    if not peer_count:
+        return timing
+    if not find_spec("rustcpd"):
+        return timing.noting(f"{note}; rustcpd is not installed")
+    some = pairs[:peer_count]
+    seconds, moved = best_of(lambda: [rustcpd_moved(pair) for pair in some], peer_repeats)
+    return timing.beside("rustcpd", seconds / len(some), f"{note}; rustcpd on {len(some)}: {mean_errors(some, moved)}")
 
 
 def on_cuda(model):
     pairs = [(pair.source, pair.target) for pair in (Pair.of(model, _FIRST_SEED + seed, 5000) for seed in range(32))]
-    gpu, batch = best_of(lambda: register_pairs(pairs * 8, device="cuda"), 2)
-    cpu, single = best_of(lambda: register_pairs(pairs), 2)
+    gpu, batch = best_of(lambda: morphkit.register_pairs(pairs * 8, device="cuda"), 2)
+    cpu, single = best_of(lambda: morphkit.register_pairs(pairs), 2)
     gap = np.mean([np.linalg.norm(a.moved - b.moved, axis=1).mean() for a, b in zip(batch, single, strict=False)])
-    what = "register_pairs on CUDA, 256 pairs of 5,000 points, each"
-    return Timing(what, gpu / len(batch), "one CPU core", cpu / len(single), note=f"{gap:.2f} mm apart")
+    timing = Timing("`register_pairs` on CUDA, 256 pairs of 5,000 points, each", warm=gpu / len(batch))
+    return timing.beside("one core", cpu / len(single), f"{gap:.2f} mm apart")
 
 
-def morphs(model, folder):
-    rng, out = np.random.default_rng(_FIRST_SEED), folder / "morph.ply"
-    for points in (26_000, 1_000_000):
-        a, b = folder / "a.ply", folder / "b.ply"
+def reading(what, path):
+    import open3d
+
+    timing = time_function(f"`read_scan`, {what}", lambda: len(morphkit.read_scan(path).points))
+    peer = open3d.io.read_triangle_mesh if path.suffix == ".obj" else open3d.io.read_point_cloud
+    return timing.beside("Open3D", best_of(lambda: peer(str(path)))[0])
+
+
+def morphing(what, a, b):
+    out = a.with_name("morph.ply")
+    yield time_function(f"`morph_scans`, {what}", lambda: len(morphkit.morph_scans(a, b, out)), repeats=2)
+    yield time_command(f"`morphkit morph`, {what}", "morphkit", "morph", a, b, "-o", out)
+
+
+def whole_morphs(model, folder, sizes):
+    rng, a, b = np.random.default_rng(_FIRST_SEED), folder / "a.ply", folder / "b.ply"
+    for points in sizes:
         for path in (a, b):
             write_ply(path, scanned(random_head(model, rng), points, rng), {})
-        yield Timing(f"morph_scans, two PLYs of {points:,} points", best_of(partial(morph_scans, a, b, out), 2)[0])
+        morphkit.morph_scans(a, b, folder / "morph.ply")  # numba compiles once for each installation
+        yield reading(f"a PLY of {points:,} points", a)
+        yield from morphing(f"two PLYs of {points:,} points", a, b)
     bust = save_obj(folder / "bust.obj", real_scan(shared_folder()))
-    seconds, peak = timed_command("morphkit", "morph", a, bust, "-o", out)
-    yield Timing("morphkit morph, a million points and a textured bust", seconds, peak_mb=peak)
+    yield reading("a textured OBJ of a bust", bust)
+    yield from morphing(f"{sizes[-1]:,} points and the bust", a, bust)
 
 
 def measure():
     import torch
 
     model = ict_model(shared_folder())
-    ours(Pair.of(model, 0, 5000))
-    for size in ((5000, 24, 12), (26_000, 24, 2), (1_000_000, 6, 0)):
-        yield side_by_side(model, *size)
+    morphkit.register(model.mean, model.mean)  # numba compiles once for each installation
+    yield registering(model, 5000, 24, peer_count=24, peer_repeats=3)
+    yield registering(model, 26_000, 24, peer_count=2)
+    yield registering(model, 1_000_000, 6, peer_count=0)
     if torch.cuda.is_available():
         yield on_cuda(model)
-    with tempfile.TemporaryDirectory() as folder:
-        yield from morphs(model, Path(folder))
+    with TemporaryDirectory() as folder:
+        yield from whole_morphs(model, Path(folder), (26_000, 1_000_000))
