@@ -44,7 +44,7 @@ def stretches(points: Array) -> list[slice]:
 
 
 def total(array: Array) -> Array:
-    return array.sum((1, 2))[:, None, None]
+    return array.sum((1, 2), keepdims=True)
 
 
 class Matches(NamedTuple):
