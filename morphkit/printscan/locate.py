@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from morphkit.errors import SampleError
 from morphkit.printscan.layout import CODE_MODULES, LAYOUTS, MARKER, Layout, marker_bits
 from morphkit.printscan.manifest import parse_code
+from morphkit.printscan.rectify import rough_crop
 from morphkit.printscan.warp import Warp
 
 Grey = NDArray[np.uint8]
@@ -83,8 +84,7 @@ def _fit(layout: Layout, found: list[tuple[int, NDArray[Any]]]) -> Located | Non
         return None
     on_sheet, in_scan = on_sheet[agree.ravel() > 0], in_scan[agree.ravel() > 0]
     shifts = np.linalg.solve(affine[:, :2], (in_scan - affine[:, 2]).T).T - on_sheet
-    precision = np.tile(np.eye(2) / _MARKER_ERROR_PX**2, (len(shifts), 1, 1))
-    warp = Warp(layout.size, affine).fitted(on_sheet, precision, shifts / _MARKER_ERROR_PX**2)
+    warp = Warp(layout.size, affine).through(on_sheet, shifts, _MARKER_ERROR_PX)
     return Located(layout, warp, len(shifts), len(found) - len(shifts) >= _LEAST_MARKERS)
 
 
@@ -122,7 +122,7 @@ def read_id(pyramid: Pyramid, sheet: Located) -> tuple[str, int]:
     ids = set()
     for box in sheet.layout.codes():
         module = int(box.width) // CODE_MODULES
-        crop = cv2.blur(warp.sample(grey, box, (int(box.width),) * 2, rough=True), (3, 3))
+        crop = cv2.blur(rough_crop(grey, warp, box, (int(box.width),) * 2), (3, 3))
         # The codes lie outside the markers, where the warp is a guess: try beside each module's centre too.
         offsets = [module // 2 + step for step in (0, -2, 2)]
         tries = (_decode(crop[y::module, x::module].copy()) for y in offsets for x in offsets)

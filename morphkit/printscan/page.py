@@ -13,6 +13,7 @@ from morphkit.printscan.locate import Located, Pyramid, find_sheet, read_id
 from morphkit.printscan.manifest import Manifest
 from morphkit.printscan.pdf import printed_greys
 from morphkit.printscan.record import Page, Slot
+from morphkit.printscan.rectify import crop
 from morphkit.printscan.register import Match, Registration
 from morphkit.printscan.scans import Scan
 from morphkit.printscan.targets import enhancements, measure_edges, measure_patches
@@ -44,9 +45,9 @@ def _problem(match: Match, usual_likeness: float) -> str:
 
 
 def _measure(scan: Scan, sheet: Located, warp: Warp, boxes: list[Box], page: Page) -> None:
-    def crop(box: Box) -> Image | None:
+    def target(box: Box) -> Image | None:
         size = int(box.width), int(box.height)
-        return scan.srgb(warp.sample(scan.pixels, box, size)) if _is_inside(scan, warp, box) else None
+        return scan.srgb(crop(scan.pixels, warp, box, size)) if _is_inside(scan, warp, box) else None
 
     linear = warp.affine[:, :2]
     page.markers, page.mirrored = sheet.markers, bool(np.linalg.det(linear) < 0)
@@ -61,10 +62,10 @@ def _measure(scan: Scan, sheet: Located, warp: Warp, boxes: list[Box], page: Pag
         if np.abs(scales - 100).max() > _SCALE_TOLERANCE_PERCENT:
             page.warnings.append("not at its full size: print at 100%, not to fit the page")
     patches = None
-    if measured := measure_patches(sheet.layout, crop):
+    if measured := measure_patches(sheet.layout, target):
         patches, page.noise = measured[0], _figure(measured[1])
         page.patches, page.colour_error = patches.round(2).tolist(), _figure(colour_error(patches, PATCHES))
-    if edges := measure_edges(sheet.layout, crop):
+    if edges := measure_edges(sheet.layout, target):
         page.blur, page.halo = map(_figure, edges)
     page.warnings += enhancements(patches, page.noise, page.halo)
     if page.dpi < _LEAST_DPI:
@@ -94,6 +95,6 @@ def read_sheet(scan: Scan, run: Path, manifest: Manifest) -> tuple[Page, dict[in
             problem = _problem(match, usual) if _is_inside(scan, warp, box) else "cut off by the edge of the scan"
             page.slots.append(Slot(problem, _figure(match.likeness), _figure(match.error)))
             if not problem:
-                crops[slot] = scan.srgb(warp.sample(scan.pixels, box, photo.crop_size))
+                crops[slot] = scan.srgb(crop(scan.pixels, warp, box, photo.crop_size))
         _measure(scan, sheet, warp, boxes, page)
     return page, crops

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from morphkit.printscan.layout import Box, Layout
 from morphkit.printscan.locate import Grey, Pyramid
+from morphkit.printscan.rectify import rough_crop
 from morphkit.printscan.warp import Warp
 
 _STEP = 2  # the sheet is compared at 150 ppi,
@@ -24,6 +25,8 @@ _ADDED = 4  # times that
 _LEAST_BLOCKS = 8
 _AGREES = 0.5  # correlation
 _STAIN = 0.25  # of the range of tones
+_FINE = cv2.getGaussianKernel(5, 1.1).ravel()
+_COARSE = np.convolve(_FINE, np.ones(7) / 7)
 
 
 @dataclass(frozen=True)
@@ -34,8 +37,10 @@ class Match:
 
 
 def _band(grey: Grey) -> NDArray[np.float32]:
-    fine = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 1.1)
-    return cv2.subtract(fine, cv2.blur(fine, (7, 7)))
+    """Without the noise, and without the slow changes of tone."""
+    fine = cv2.sepFilter2D(grey, cv2.CV_32F, _FINE, _FINE)
+    fine -= cv2.sepFilter2D(grey, cv2.CV_32F, _COARSE, _COARSE)
+    return fine
 
 
 def _blocks(picture: NDArray[Any], side: int = _BLOCK) -> NDArray[Any]:
@@ -43,7 +48,10 @@ def _blocks(picture: NDArray[Any], side: int = _BLOCK) -> NDArray[Any]:
 
 
 def _mean(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.float64]:
-    return _blocks(cv2.multiply(a, b)).astype(np.float64)
+    """Of their product, in each block."""
+    strips = -1, _BLOCK, a.shape[1]
+    columns = np.einsum("syx,syx->sx", a.reshape(strips), b.reshape(strips))
+    return columns.reshape(len(columns), -1, _BLOCK) @ np.full(_BLOCK, 1 / _BLOCK**2)
 
 
 @cache
@@ -68,10 +76,10 @@ class Registration:
             self._mask[box.inset(_RIM).pixels(_STEP)] = 1
         self._boxes, self._printed = boxes, _blocks(sheet, _STEP)
         band = _band(self._printed)
-        self._band = band * self._mask
         self._slopes = [
-            cv2.Sobel(band, -1, *order, ksize=1, scale=0.5 / _STEP) * self._mask for order in ((1, 0), (0, 1))
+            self._masked(cv2.Sobel(band, -1, *order, ksize=1, scale=0.5 / _STEP)) for order in ((1, 0), (0, 1))
         ]
+        self._band = self._masked(band)
         self._power = _mean(self._band, self._band) + 1e-6
         self._lean = np.stack([_mean(slope, self._band) for slope in self._slopes], -1)
         xx, xy, yy = (_mean(self._slopes[i], self._slopes[j]) for i, j in ((0, 0), (0, 1), (1, 1)))
@@ -79,10 +87,15 @@ class Registration:
         self._tensor -= self._lean[..., None] * self._lean[..., None, :] / self._power[..., None, None]
         self._centres = (np.moveaxis(np.indices(xx.shape)[::-1], 0, -1) + 0.5) * _STEP * _BLOCK
 
+    def _masked(self, picture: NDArray[np.float32]) -> NDArray[np.float32]:
+        """In place."""
+        picture *= self._mask
+        return picture
+
     def _rectify(self, pyramid: Pyramid, warp: Warp) -> tuple[Grey, NDArray[np.float32]]:
         grey, view = pyramid.view(warp, _STEP)
-        scanned = view.sample(grey, self._frame, self._printed.shape[::-1], rough=True)
-        return scanned, cv2.multiply(_band(scanned), self._mask)
+        scanned = rough_crop(grey, view, self._frame, self._printed.shape[::-1])
+        return scanned, self._masked(_band(scanned))
 
     def _observe(self, band: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """Each block's precision, and that times the shift it asks for."""
@@ -126,7 +139,7 @@ class Registration:
     def _judge(self, scanned: Grey, band: NDArray[Any], cells: list[Any]) -> Iterator[tuple[float, float]]:
         """Each photo's likeness and differing share. Detail counts where it stands out from the sheet's noise."""
         toned = self._toned(scanned)
-        expected = cv2.multiply(_band(toned), self._mask)
+        expected = self._masked(_band(toned))
         wanted, power = _mean(expected, expected) + 1e-6, _mean(band, band) + 1e-6
         correlation = _mean(band, expected) / np.sqrt(wanted * power)
         unexplained = power * (1 - correlation**2)
@@ -142,12 +155,13 @@ class Registration:
             yield float(likeness), max(float(share.sum()) / max(share.size, 1) for share in shares)
 
 
+def _ninths(blocks: NDArray[Any]) -> NDArray[Any]:
+    return np.array([part.sum((0, 1)) for rows in np.array_split(blocks, 3) for part in np.array_split(rows, 3, 1)])
+
+
 def _residual(precision: NDArray[Any], pull: NDArray[Any]) -> float:
     """The root mean square of the shifts that a photo's ninths still ask for, weighted by their precision."""
-    energy = total = 0.0
-    for rows in np.array_split(np.arange(pull.shape[0]), 3):
-        for columns in np.array_split(np.arange(pull.shape[1]), 3):
-            tensor, force = (each[np.ix_(rows, columns)].sum((0, 1)) for each in (precision, pull))
-            energy += force @ np.linalg.solve(tensor + 1e-3 * np.eye(2), force)
-            total += np.trace(tensor) / 2
-    return float(np.sqrt(energy / total)) if total > 0 else np.nan
+    tensors, forces = _ninths(precision), _ninths(pull)
+    shifts = np.linalg.solve(tensors + 1e-3 * np.eye(2), forces[..., None])[..., 0]
+    total = np.trace(tensors.sum(0)) / 2
+    return float(np.sqrt((forces * shifts).sum() / total)) if total > 0 else np.nan

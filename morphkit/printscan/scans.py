@@ -1,5 +1,6 @@
 """Pages as scanners save them. Pixels stay in the scanner's depth and colours until the photos are cropped."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -36,9 +37,11 @@ class Scan:
     def srgb(self, crop: NDArray[Any]) -> Image:
         """A part of the scan as 8-bit sRGB."""
         if crop.dtype == np.uint8:
+            if crop.ndim == 3 and not self.profile:
+                return crop
             photo = Pillow.fromarray(crop)
             photo.info["icc_profile"] = self.profile
-            return crop if crop.ndim == 3 and not self.profile else to_srgb(photo)
+            return to_srgb(photo)
         # Profiles apply to 8 bits, so interpolate between two levels; else a linear scan's shadows would band.
         levels = crop.astype(np.float32) / 257
         below = np.minimum(levels, 254).astype(np.uint8)
@@ -57,6 +60,12 @@ def _stated(dpi: Any) -> tuple[float, float] | None:
 def _is_pdf(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(5) == b"%PDF-"
+
+
+def _ends_as_jpeg(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(-2, os.SEEK_END)
+        return file.read() == b"\xff\xd9"
 
 
 @contextmanager
@@ -142,7 +151,7 @@ def read_page(path: Path, index: int) -> Scan:
         dpi = _stated(picture.info.get("dpi"))
         if picture.mode not in _PLAIN_MODES:
             return Scan(to_srgb(picture), dpi)
-        # OpenCV keeps 16 bits, and decodes without a copy.
+        # Unlike Pillow, OpenCV keeps 16 bits.
         flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
         flags |= cv2.IMREAD_COLOR_RGB if picture.mode.startswith("RGB") else cv2.IMREAD_GRAYSCALE
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
@@ -151,6 +160,10 @@ def read_page(path: Path, index: int) -> Scan:
             pixels = np.dstack(list(tifffile.imread(path, key=index)[:3]))
         elif picture.format == "TIFF":
             pixels = next(iter(cv2.imreadmulti(bytes(path), index, 1, flags=flags)[1]), None)
+        elif picture.format == "JPEG" and _ends_as_jpeg(path):
+            # Twice as fast as imdecode, which copies its result; but it would pad a truncated file with grey.
+            shape = (picture.height, picture.width, 3) if picture.mode == "RGB" else (picture.height, picture.width)
+            pixels = cv2.imread(bytes(path), np.empty(shape, np.uint8), flags)
         else:
             pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)
         if pixels is None or pixels.dtype not in (np.uint8, np.uint16):
