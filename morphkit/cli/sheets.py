@@ -50,7 +50,8 @@ def print_run(
     method: Annotated[list[str] | None, typer.Option(help="Of a study: only this method's morphs. Repeatable.")] = None,
 ) -> None:
     """Lay photos out as RUN/sheets.pdf, with a manifest and an empty RUN/scans/."""
-    from morphkit.printscan.printing import folder_photos, print_sheets, twins_of
+    from morphkit.printscan.photos import folder_photos
+    from morphkit.printscan.printing import print_sheets, twins_of
     from morphkit.settings import build
     from morphkit.study.layout import PARAMS
     from morphkit.study.progress import say, track
@@ -65,9 +66,8 @@ def print_run(
         raise MorphkitError(f"--dataset and --method choose within a study, and {images} has no {PARAMS}")
     else:
         photos, others = folder_photos(images)
-    options = {"page": page, "photo": photo.replace(" ", "")}
     records = {"printer": printer, "paper": paper, "scanner": scanner, "label": label}
-    chosen = {**{key: text.lower() for key, text in options.items()}, **records, "ppi": ppi, "seed": seed}
+    chosen = {"page": page.lower(), "photo": photo.lower().replace(" ", ""), "ppi": ppi, "seed": seed, **records}
     settings = build({}, "morphkit.printscan.manifest:PrintSettings", chosen)
     manifest = print_sheets(images, out, settings, photos=photos, profile=profile, sheets=sheets, track=track)
     count = len(manifest.sheets)
@@ -87,7 +87,8 @@ def reprint(
     out: Annotated[Path, typer.Option("--out", "-o", help="A new PDF.")],
 ) -> None:
     """Copy chosen sheets to a new PDF, to print them again."""
-    from morphkit.printscan.printing import parse_sheets, reprint_sheets
+    from morphkit.printscan.printing import reprint_sheets
+    from morphkit.printscan.sheet_lists import parse_sheets
 
     reprint_sheets(run, parse_sheets(sheets), out)
     print(f"Wrote {out}")
@@ -123,7 +124,7 @@ def ingest(
 def calibrate(run: Run, originals: Originals = None, as_json: AsJson = False) -> None:
     """Fit the simulator to a run's scans. Prints an entry for params.yaml, with its fit on sheets left out."""
     from morphkit.printscan.calibrate import calibrate_medium
-    from morphkit.printscan.printing import format_sheets
+    from morphkit.printscan.sheet_lists import format_sheets
 
     with TemporaryDirectory() as cache:
         found = calibrate_medium(run, originals=originals, **_reading(Path(cache)))

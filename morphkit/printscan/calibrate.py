@@ -15,7 +15,7 @@ from morphkit.printscan.colour import colour_error
 from morphkit.printscan.fitting import Pair, fine_part, fit_medium
 from morphkit.printscan.ingest import ScannedRun
 from morphkit.printscan.manifest import Photo
-from morphkit.printscan.printing import resized
+from morphkit.printscan.photos import resized
 from morphkit.printscan.simulate import SimulatedMedium
 
 _MOST_SHEETS = 9
@@ -50,6 +50,10 @@ def _inner(image: np.ndarray) -> np.ndarray:
     return image[rim : len(image) - rim, rim : image.shape[1] - rim].astype(np.float32)
 
 
+def _rms(levels: np.ndarray) -> float:
+    return float(np.sqrt(np.square(levels).mean()))
+
+
 def _detail(image: np.ndarray) -> float:
     return float(cv2.Laplacian(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), -1, ksize=5).std()) + 1e-6
 
@@ -57,14 +61,15 @@ def _detail(image: np.ndarray) -> float:
 def _agreement(medium: SimulatedMedium | None, pairs: Sequence[Pair]) -> tuple[Agreement, float]:
     """Also the noise that the medium leaves unexplained."""
     rng, figures = np.random.default_rng(0), []
+    quiet = medium and medium.model_copy(update={"edge_noise": 0, "grain": None})
     for original, scanned in pairs:
-        quiet = medium and medium.model_copy(update={"edge_noise": 0, "grain": None})
         clean, noisy = (_inner(each.apply(original, rng) if each else original) for each in (quiet, medium))
         scan = _inner(scanned)
         coarse = [cv2.blur(each, (8, 8))[::8, ::8] for each in (clean, scan)]
-        noises = [np.sqrt(np.square(fine_part(each - clean)).mean()) for each in (noisy, scan)]
-        rms = np.sqrt(np.square(scan - clean).mean())
-        figures.append([rms, colour_error(*coarse), noises[0], 100 * _detail(noisy) / _detail(scan), noises[1]])
+        noise, unexplained = _rms(fine_part(noisy - clean)), _rms(fine_part(scan - clean))
+        figures.append(
+            [_rms(scan - clean), colour_error(*coarse), noise, 100 * _detail(noisy) / _detail(scan), unexplained]
+        )
     *agreement, left = np.mean(figures, axis=0).round(2).tolist()
     return Agreement(*agreement), left
 
@@ -88,8 +93,8 @@ def calibrate_medium(
     usable: dict[int, list[tuple[Photo, str, int]]] = {}
     for sheet, slot, photo in scanned.manifest.photos():
         source, file = scanned.source(sheet, slot), folder / photo.file
-        if source and not source[1].problem and file.is_file() and photo.is_in(file, checksum):
-            usable.setdefault(sheet, []).append((photo, source[0], slot))
+        if source and not source.slot.problem and file.is_file() and photo.is_in(file, checksum):
+            usable.setdefault(sheet, []).append((photo, source.scan, slot))
     if len(scanned.scans) < 2:
         raise MorphkitError(f"{run} has {len(scanned.scans)} scanned sheets; it needs two, one to fit and one to test")
     if len(usable) < 2:

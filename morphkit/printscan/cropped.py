@@ -13,7 +13,7 @@ from morphkit.errors import MorphkitError, SampleError, some
 from morphkit.images import Image, decode_image, read_origin, write_image
 from morphkit.parallel import parallel_map
 from morphkit.printscan import Collected, Track, Wanted
-from morphkit.printscan.printing import folder_photos, resized
+from morphkit.printscan.photos import folder_photos, resized
 from morphkit.settings import Settings
 
 _THUMBNAIL_PX = 128

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,11 @@ class _Job:
     file: Path
     index: int
     key: str
+
+
+class Source(NamedTuple):
+    scan: str  # its label
+    slot: Slot
 
 
 @lru_cache(maxsize=1)
@@ -79,19 +85,8 @@ class ScannedRun:
         self.pages: dict[str, Page] = {}  # by file name and, in a file of several, number
         for file in list_files(run / SCANS) if (run / SCANS).is_dir() else []:
             self._list_pages(file, checksum)
-        known = {job.key: _recall(self._cache, job) for job in self._jobs.values()}
-        new = list({job.key: job for job in self._jobs.values() if known[job.key] is None}.values())
-        self.new_pages = len(new)
-        for job, page in zip(new, track(parallel_map(self._read, new, chunk=1), "Scans", len(new)), strict=True):
-            known[job.key] = page
-        self.pages |= {label: page for label, job in self._jobs.items() if (page := known[job.key])}
-        self.scans: dict[int, list[str]] = defaultdict(list)  # of each sheet, the best first
-        for label in sorted((label for label, page in self.pages.items() if page.sheet), key=self._order):
-            self.scans[self.pages[label].sheet].append(label)
-        self.scans = dict(sorted(self.scans.items()))
-
-    def _order(self, label: str) -> tuple[object, ...]:
-        return *_rank(self.pages[label]), self._jobs[label].key, label
+        self.new_pages = self._read_pages(track)
+        self.scans = self._by_sheet()
 
     def _list_pages(self, file: Path, checksum: Callable[[Path], str]) -> None:
         name = bytes(file.relative_to(self.folder / SCANS)).decode(errors="backslashreplace")
@@ -104,10 +99,28 @@ class ScannedRun:
             label = f"{name}, page {index + 1}" if count > 1 else name
             self._jobs[label] = _Job(file.absolute(), index, digest(content, index))
 
-    def source(self, sheet: int, slot: int) -> tuple[str, Slot] | None:
+    def _read_pages(self, track: Track) -> int:
+        """Returns how many the cache lacked. Copies of a file are read once."""
+        jobs = {job.key: job for job in self._jobs.values()}
+        pages = {key: page for key, job in jobs.items() if (page := _recall(self._cache, job))}
+        new = [job for key, job in jobs.items() if key not in pages]
+        for job, page in zip(new, track(parallel_map(self._read, new, chunk=1), "Scans", len(new)), strict=True):
+            pages[job.key] = page
+        self.pages |= {label: pages[job.key] for label, job in self._jobs.items()}
+        return len(new)
+
+    def _by_sheet(self) -> dict[int, list[str]]:
+        """The scans of each sheet, the best first. Ties go by content, so that renaming a scan changes no photo."""
+        labels = [label for label, page in self.pages.items() if page.sheet]
+        scans = defaultdict(list)
+        for label in sorted(labels, key=lambda label: (_rank(self.pages[label]), self._jobs[label].key, label)):
+            scans[self.pages[label].sheet].append(label)
+        return dict(sorted(scans.items()))
+
+    def source(self, sheet: int, slot: int) -> Source | None:
         """The best scan that has the photo, else the best scan; None if the sheet has not been scanned."""
-        found = [(label, self.pages[label].slots[slot]) for label in self.scans.get(sheet, [])]
-        return min(found, key=lambda each: bool(each[1].problem), default=None)
+        found = [Source(label, self.pages[label].slots[slot]) for label in self.scans.get(sheet, [])]
+        return min(found, key=lambda each: bool(each.slot.problem), default=None)
 
     def png(self, label: str, slot: int) -> bytes:
         """A photo from a page, with its original's origin and the run."""

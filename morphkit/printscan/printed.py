@@ -9,7 +9,7 @@ from morphkit.images import read_origin
 from morphkit.printscan import QUALITY, Collected, Quality, Track, Wanted, untracked
 from morphkit.printscan.ingest import ScannedRun
 from morphkit.printscan.manifest import SCANS, read_manifest
-from morphkit.printscan.printing import keep_from_git
+from morphkit.printscan.photos import keep_from_git
 from morphkit.printscan.quality import CHANGED, assess
 from morphkit.settings import Settings
 
@@ -20,8 +20,8 @@ class PrintedMedium(Settings):
 
     def collect(self, wanted: Iterable[Wanted], checksum: Callable[[Path], str], track: Track) -> Collected:
         run = ScannedRun(self.run, None, checksum, track)
-        places = list(run.manifest.photos())
-        by_name, by_content = ({getattr(place[2], key): place for place in places} for key in ("name", "sha256"))
+        by_name = {photo.name: (sheet, slot, photo) for sheet, slot, photo in run.manifest.photos()}
+        by_content = {photo.sha256: (sheet, slot, photo) for sheet, slot, photo in by_name.values()}
         lost, pending, changed = {}, set(), {}
         for each in wanted:
             # A bare name could be another method's morph, so only the content vouches for it.
@@ -34,10 +34,10 @@ class PrintedMedium(Settings):
                 lost[each] = changed[photo.name] = CHANGED
             elif not (source := run.source(sheet, slot)):
                 pending.add(each)
-            elif source[1].problem:
-                lost[each] = f"sheet {sheet}, {source[0]}: {source[1].problem}"
+            elif source.slot.problem:
+                lost[each] = f"sheet {sheet}, {source.scan}: {source.slot.problem}"
             else:
-                write_bytes(each.target, run.png(source[0], slot))
+                write_bytes(each.target, run.png(source.scan, slot))
         return Collected(lost, pending, assess(run, changed))
 
 
@@ -80,8 +80,8 @@ def ingest_scans(
         elif not photo.is_in(original, checksum):
             changed[photo.name] = CHANGED
         source = scanned.source(sheet, slot)
-        if source and not source[1].problem and photo.name not in changed:
-            data = scanned.png(source[0], slot)
+        if source and not source.slot.problem and photo.name not in changed:
+            data = scanned.png(source.scan, slot)
             if not (target.exists() and target.read_bytes() == data):
                 write_bytes(target, data)
         elif target.exists():

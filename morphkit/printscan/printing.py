@@ -1,22 +1,18 @@
 """Laying photos out on sheets: the start of a print run."""
 
 import base64
+import math
 import os
-import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
-import cv2
-import numpy as np
-
 from morphkit.cache import digest
 from morphkit.errors import MorphkitError, some
-from morphkit.files import list_files, sha256, staged_folder, write_bytes, write_json
-from morphkit.images import PHOTO_SUFFIXES, Image, decode_image, naming, read_origin
+from morphkit.files import sha256, staged_folder, write_json
+from morphkit.images import decode_image, naming, read_origin
 from morphkit.parallel import batched, parallel_map
 from morphkit.png import deflate_rows
 from morphkit.printscan import Track, untracked
@@ -24,32 +20,7 @@ from morphkit.printscan.colour import PaperProfile
 from morphkit.printscan.layout import PPI
 from morphkit.printscan.manifest import MANIFEST, MAX_SHEETS, SCANS, Manifest, Photo, PrintSettings, read_manifest
 from morphkit.printscan.pdf import Packed, SheetWriter, copy_sheets
-
-
-def folder_photos(folder: Path) -> tuple[dict[str, Path], list[Path]]:
-    """The images under a folder, each named by its path without the suffix; and the other files."""
-    if not folder.is_dir():
-        raise MorphkitError(f"{folder} is not a folder")
-    files = list_files(folder)
-    runs = {file.parent for file in files if file.name == MANIFEST and file.with_name("sheets.pdf").exists()}
-    photos, others, taken = {}, [], dict[str, Path]()
-    for file in files:
-        if file.suffix.lower() not in PHOTO_SUFFIXES or not runs.isdisjoint(file.parents):
-            others.append(file)
-            continue
-        name = unicodedata.normalize("NFC", file.relative_to(folder).with_suffix("").as_posix())
-        if name != name.encode(errors="replace").decode():
-            raise MorphkitError(f"{str(file)!a}: its name is not UTF-8; rename it")
-        if (twin := taken.setdefault(name.casefold(), file)) != file:
-            raise MorphkitError(f"the scans of {twin} and {file} would get the same name; rename one")
-        photos[name] = file
-    return photos, others
-
-
-def resized(image: Image, size: tuple[int, int]) -> Image:
-    if image.shape[1::-1] == size:
-        return image
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_CUBIC)
+from morphkit.printscan.photos import folder_photos, keep_from_git, resized
 
 
 def _prepare(
@@ -67,11 +38,6 @@ def _prepare(
     image = resized(image, (width, height))
     pixels = PaperProfile.read(profile).convert(image) if profile else image
     return photo, Packed(deflate_rows(pixels), pixels.shape, box)
-
-
-def keep_from_git(folder: Path) -> None:
-    """For a new folder of faces, which may lie in a study's repository."""
-    write_bytes(folder / ".gitignore", b"*\n")
 
 
 def _check_unused(run: Path) -> None:
@@ -101,8 +67,10 @@ def print_sheets(
     if not photos:
         raise MorphkitError(f"{source} holds no image to print")
     slots = settings.layout.slots
-    names = sorted(photos, key=lambda name: digest(settings.seed, name))[: sheets and sheets * slots]
-    count = -(-len(names) // slots)
+    names = sorted(photos, key=lambda name: digest(settings.seed, name))
+    if sheets:
+        names = names[: sheets * slots]
+    count = math.ceil(len(names) / slots)
     if count > MAX_SHEETS:
         raise MorphkitError(f"{count:,} sheets are past the limit of {MAX_SHEETS:,} for a run; split the images")
     paper = PaperProfile.read(profile) if profile else None
@@ -130,23 +98,6 @@ def print_sheets(
         keep_from_git(out)
         _check_unused(run)
     return manifest
-
-
-def parse_sheets(text: str) -> list[int]:
-    """The numbers in a list such as `3, 7-9`."""
-    numbers: set[int] = set()
-    for part in re.split(r"[,;\s]+", re.sub(r"\s*[-\N{EN DASH}]\s*", "-", text).strip(" ,;")):
-        match = re.fullmatch(r"(\d{1,4})(?:-(\d{1,4}))?", part)
-        if not match or int(match[1]) > int(match[2] or match[1]):
-            raise MorphkitError(f"'{text}' is not a list of sheets such as 3,7-9")
-        numbers.update(range(int(match[1]), int(match[2] or match[1]) + 1))
-    return sorted(numbers)
-
-
-def format_sheets(sheets: Iterable[int]) -> str:
-    numbers = np.array(sorted(sheets))
-    spans = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1) if len(numbers) else []
-    return ",".join(f"{span[0]}-{span[-1]}" if len(span) > 1 else f"{span[0]}" for span in spans)
 
 
 def reprint_sheets(run: Path, sheets: Iterable[int], out: Path) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from morphkit.printscan import Quality
 from morphkit.printscan.colour import colour_error
 from morphkit.printscan.ingest import ScannedRun
-from morphkit.printscan.printing import format_sheets
+from morphkit.printscan.sheet_lists import format_sheets
 
 CHANGED = "the original has changed since printing"
 _DRIFT = 3  # CIE76, from the run's usual patches

@@ -10,7 +10,8 @@ from morphkit.errors import MorphkitError
 from morphkit.images import read_image
 from morphkit.printscan.manifest import PrintSettings, read_manifest
 from morphkit.printscan.pdf import printed_greys
-from morphkit.printscan.printing import format_sheets, parse_sheets, print_sheets, reprint_sheets
+from morphkit.printscan.printing import print_sheets, reprint_sheets
+from morphkit.printscan.sheet_lists import format_sheets, parse_sheets
 from tests.sheets.paper import photo_places, render, text_of
 from tests.support import refusal
 from tests.support import run as command

@@ -1,0 +1,42 @@
+"""Folders of photos, on their way to the printer or back from the scanner."""
+
+import unicodedata
+from pathlib import Path
+
+import cv2
+
+from morphkit.errors import MorphkitError
+from morphkit.files import list_files, write_bytes
+from morphkit.images import PHOTO_SUFFIXES, Image
+from morphkit.printscan.manifest import MANIFEST
+
+
+def folder_photos(folder: Path) -> tuple[dict[str, Path], list[Path]]:
+    """The images under a folder, each named by its path without the suffix; and the other files."""
+    if not folder.is_dir():
+        raise MorphkitError(f"{folder} is not a folder")
+    files = list_files(folder)
+    runs = {file.parent for file in files if file.name == MANIFEST and file.with_name("sheets.pdf").exists()}
+    photos, others, taken = {}, [], dict[str, Path]()
+    for file in files:
+        if file.suffix.lower() not in PHOTO_SUFFIXES or not runs.isdisjoint(file.parents):
+            others.append(file)
+            continue
+        name = unicodedata.normalize("NFC", file.relative_to(folder).with_suffix("").as_posix())
+        if name != name.encode(errors="replace").decode():
+            raise MorphkitError(f"{str(file)!a}: its name is not UTF-8; rename it")
+        if (twin := taken.setdefault(name.casefold(), file)) != file:
+            raise MorphkitError(f"the scans of {twin} and {file} would get the same name; rename one")
+        photos[name] = file
+    return photos, others
+
+
+def resized(image: Image, size: tuple[int, int]) -> Image:
+    if image.shape[1::-1] == size:
+        return image
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_CUBIC)
+
+
+def keep_from_git(folder: Path) -> None:
+    """For a new folder of faces, which may lie in a study's repository."""
+    write_bytes(folder / ".gitignore", b"*\n")
