@@ -41,18 +41,25 @@ def _show(summary: Mapping[str, Any], as_json: bool) -> None:
     (print_json if as_json else _print_lines)(summary)
 
 
-def _two_classes(both: Path | None, files: dict[str, Path | None], labels: Mapping[str, bool]) -> list[Any]:
+def _two_classes(both: Path | None, files: dict[str, Path | None], labels: Mapping[str, bool]) -> tuple[Any, Any]:
+    """The scores of the positive class and of the other. `files` are the options that name them, in that order."""
     from morphkit.scores.lists import read_scores
 
-    paths = [path or both for path in files.values()]
-    if not all(paths) or (both and any(files.values())):
+    first, second = (path or both for path in files.values())
+    if not (first and second) or (both and any(files.values())):
         raise MorphkitError(f"give either one file with both classes, or {' and '.join(files)}")
-    lists = {path: read_scores(path, labels, _notify) for path in dict.fromkeys(filter(None, paths))}
-    if len(lists) == 1 and next(iter(lists.values())).positive is None:
-        raise MorphkitError(
-            f"{paths[0]}: does not say which class a score is in; add a column 'label', or give two files"
-        )
-    return [lists[path] for path in filter(None, paths)]
+    if first == second:
+        scores = read_scores(first, labels, _notify)
+        if scores.positive is None:
+            raise MorphkitError(
+                f"{first}: does not say which class a score is in; add a column 'label', or give two files"
+            )
+        return scores, scores
+    lists = read_scores(first, labels, _notify), read_scores(second, labels, _notify)
+    for (option, path), scores, positive in zip(files.items(), lists, (True, False), strict=True):
+        if others := len(scores.scores) - len(scores.of_class(positive)):
+            _notify(f"{path}: left out of {option}, as the file puts them in the other class: {others:,} scores")
+    return lists
 
 
 @app.command()
@@ -79,8 +86,9 @@ def morphs(
     as_json: AsJson = False,
 ) -> None:
     """MMPMR, G-MAP and the MAP matrix."""
-    from morphkit.scores.morph_files import read_morph_scores, read_thresholds
+    from morphkit.scores.morph_files import read_morph_scores
     from morphkit.scores.summaries import morphs_summary
+    from morphkit.scores.thresholds import read_thresholds
 
     stated = read_thresholds(thresholds)
     _show(morphs_summary(read_morph_scores(scores, stated, _notify), stated), as_json)
@@ -98,8 +106,8 @@ def detection(
     from morphkit.scores.lists import MORPH
     from morphkit.scores.summaries import detection_summary
 
-    lists = _two_classes(scores, {"--bona-fide": bona_fide, "--morph": morph}, MORPH)
-    _show(detection_summary(*lists, higher_is_morph=high), as_json)
+    attacks, genuine = _two_classes(scores, {"--morph": morph, "--bona-fide": bona_fide}, MORPH)
+    _show(detection_summary(genuine, attacks, higher_is_morph=high), as_json)
 
 
 @app.command()

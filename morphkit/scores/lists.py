@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -54,11 +55,20 @@ def _columns(labels: Mapping[str, bool]) -> Columns:
     return {**_COLUMNS, "label": (*_COLUMNS["label"], *named)}
 
 
+def _class_of(cell: str, labels: Mapping[str, bool]) -> bool | None:
+    return labels.get(re.sub(r"(?<=[a-z])[\W_]+|\.0$", "", cell.lower()))
+
+
 def _label(path: Path, line: int, cell: str, labels: Mapping[str, bool]) -> bool:
-    word = re.sub(r"(?<=[a-z])[\W_]+|\.0$", "", cell.lower())
-    if word not in labels:
+    if (positive := _class_of(cell, labels)) is None:
         raise MorphkitError(f"{path}, line {line}: the label '{cell}' is none of {', '.join(labels)}")
-    return labels[word]
+    return positive
+
+
+def _are_labels(cells: Cells, labels: Mapping[str, bool]) -> bool:
+    """Whether a column holds labels and not names. One mistyped label must not turn two classes into one."""
+    classes = Counter(_class_of(cell, labels) for cell in cells)
+    return not classes[None] or (min(classes[True], classes[False]) > 0 and classes[None] < len(cells) / 4)
 
 
 def _long(path: Path, header: list[str], labels: Mapping[str, bool]) -> ScoreList:
@@ -118,9 +128,8 @@ def _plain(path: Path, text: str, labels: Mapping[str, bool], notify: Notify) ->
     wholes = np.floor(scores)
     if len(rows) > 4 and all("," in cells[-1] for _, cells in rows) and (np.diff(wholes) == 1).all():
         raise MorphkitError(f"{path}: could be row numbers and scores, or decimal commas; add a header")
-    if rows and len(rows[0][1]) > 1:
-        with suppress(MorphkitError):
-            return ScoreList(scores, np.array([_label(path, line, cells[0], labels) for line, cells in rows]))
+    if rows and len(rows[0][1]) > 1 and _are_labels([cells[0] for _, cells in rows], labels):
+        return ScoreList(scores, np.array([_label(path, line, cells[0], labels) for line, cells in rows]))
     return ScoreList(scores)
 
 

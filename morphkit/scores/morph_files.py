@@ -1,6 +1,5 @@
 """Morphs' scores against their contributors: MAP's format, or a long CSV."""
 
-import json
 import math
 import re
 from collections import Counter
@@ -14,13 +13,11 @@ from morphkit.metrics.tally import oriented
 from morphkit.metrics.vulnerability import Attempts
 from morphkit.scores.lists import SCORE_NAMES
 from morphkit.scores.numbers import Cells, Notify, ScoreParser, headerless_rows, is_score
+from morphkit.scores.thresholds import Thresholds
 from morphkit.tables import find_header, read_table, read_text
 
 Probes = dict[tuple[str, str], list[float]]
 """One system's scores, by morph and subject, in the order of the attempts."""
-
-Thresholds = dict[str, tuple[float, bool]]
-"""Each system's threshold, and whether its scores are similarities."""
 
 MAX_CELLS = 100_000_000
 _COLUMNS = {
@@ -33,26 +30,6 @@ _COLUMNS = {
     "method": (),
 }
 _REQUIRED = ("morph", "subject", "score")
-
-
-def read_thresholds(path: Path) -> Thresholds:
-    def unique(members: list[tuple[str, object]]) -> dict[str, object]:
-        if twice := [name for name, count in Counter(name for name, _ in members).items() if count > 1]:
-            raise MorphkitError(f"{path}: '{twice[0]}' is given twice")
-        return dict(members)
-
-    try:
-        found = json.loads(read_text(path), object_pairs_hook=unique)
-    except json.JSONDecodeError as error:
-        raise MorphkitError(f"{path}, line {error.lineno}: not JSON ({error.msg})") from None
-    thresholds = {}
-    for system, entry in found.items() if isinstance(found, dict) and found else [("system", None)]:
-        match entry:
-            case [int() | float() as value, bool() as similarity] if type(value) is not bool and math.isfinite(value):
-                thresholds[system] = float(value), similarity
-            case _:
-                raise MorphkitError(f'{path}: write "{system}": [threshold, is_similarity], such as [0.6, false]')
-    return thresholds
 
 
 def _wide(path: Path, text: str, notify: Notify) -> Probes:
@@ -183,9 +160,6 @@ def _attempts(path: Path, probes: Probes, similarity: bool) -> Attempts:
     for row, (morph, subjects) in enumerate(morphs.items()):
         for side, subject in enumerate(subjects):
             values = probes[morph, subject]
-            scores[row, side, : len(values)], counts[row, side], owners[row, side] = (
-                values,
-                len(values),
-                numbers[subject],
-            )
+            scores[row, side, : len(values)] = values
+            counts[row, side], owners[row, side] = len(values), numbers[subject]
     return Attempts(oriented(scores, similarity), counts, owners)

@@ -15,13 +15,14 @@ from morphkit.metrics.tally import oriented
 from morphkit.metrics.verification import checked_tally, verification
 from morphkit.metrics.vulnerability import Attempts, attack_potential, failure_rate, morph_rates
 from morphkit.scores.lists import ScoreList
-from morphkit.scores.morph_files import Thresholds
+from morphkit.scores.thresholds import Thresholds
 
 Summary = dict[str, Any]
 _MAX_SUBJECTS = 50_000  # for intervals
 
 
 def _numbered(subjects: NDArray[np.str_]) -> tuple[NDArray[np.int64], Draws | None]:
+    """Each subject's number, with -1 for none; and the bootstrap's draws."""
     names, numbers = np.unique(subjects, return_inverse=True)
     numbers, count = numbers.reshape(subjects.shape) - (names[0] == ""), int(np.count_nonzero(names != ""))
     return numbers, draw_subjects(count) if count <= _MAX_SUBJECTS else None
@@ -85,10 +86,10 @@ def morphs_summary(systems: Mapping[str, Attempts], thresholds: Thresholds) -> S
 def detection_summary(bona_fide: ScoreList, morph: ScoreList, *, higher_is_morph: bool | None) -> Summary:
     """With no stated polarity a morph scores high, and scores that say otherwise are refused."""
     genuine, attacks = bona_fide.of_class(False), morph.of_class(True)
-    checked_tally(genuine, "bona fide", True), checked_tally(attacks, "morph", True)
+    checked_tally(genuine, "bona fide", True)  # refuses a class without a score
+    checked_tally(attacks, "morph", True)
     is_morph = np.ones(len(morph.scores), bool) if morph.positive is None else morph.positive
-    named = bona_fide is morph and morph.subjects is not None
-    numbers, draws = _numbered(morph.subjects) if named and morph.subjects is not None else (None, None)
+    numbers, draws = _numbered(morph.subjects) if bona_fide is morph and morph.subjects is not None else (None, None)
 
     def rates(chosen: NDArray[np.bool_]) -> Detection:
         return detection_rates(

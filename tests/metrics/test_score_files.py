@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from morphkit import MorphkitError
 from morphkit.scores.lists import MORPH, read_scores
-from morphkit.scores.morph_files import read_morph_scores, read_thresholds
+from morphkit.scores.morph_files import read_morph_scores
 from morphkit.scores.summaries import detection_summary
+from morphkit.scores.thresholds import read_thresholds
 from morphkit.tables import read_own_table, write_table
 from tests.support import refusal, run
 
@@ -84,6 +85,7 @@ def test_any_text_is_read_or_refused_in_words(file, text):
         ("0.1 0.2\n0.3 0.4\n", "several numbers"),
         ("label,score\nmated,0,5\n", "3 cells under 2 columns"),
         ("label,score\nperhaps,0.5\n", "line 2: the label 'perhaps'"),
+        ("mated 0.9\nmated 0.8\nnonmated 0.1\nnonmatd 0.2\nnonmated 0.3\n", "line 4: the label 'nonmatd'"),
         ("reference,probe,score\na,b,0.5\na,b,0.5\n", "line 3: a duplicate of line 2"),
         ("system,score\na,0.5\nb,0.5\n", "a second system"),
         ("\n\n", "no scores"),
@@ -93,6 +95,15 @@ def test_doubtful_lists_are_refused(file, text, cause):
     file.write_text(text)
     with pytest.raises(MorphkitError, match=cause):
         read_scores(file)
+
+
+def test_scores_of_the_other_class_are_not_dropped_silently(tmp_path):
+    (tmp_path / "a.txt").write_text("mated 0.9\nmated 0.8\nnonmated 0.1\n")
+    (tmp_path / "b.txt").write_text("0.2\n0.3\n")
+    done = run(
+        "morphkit", "metrics", "verification", "--mated", "a.txt", "--non-mated", "b.txt", "--json", cwd=tmp_path
+    )
+    assert json.loads(done.stdout)["mated"] == 2 and "a.txt: left out of --mated" in done.stderr
 
 
 GOOD = "M1\tS1\t0.1\nM1\tS2\t0.2\n"
