@@ -37,16 +37,8 @@ class Frll(Dataset):
         for row in read_own_table(downloads[_TABLE].fetch())[: self.subjects]:
             for role, pattern in _PHOTOS.items():
                 wanted.append(photo := downloads[pattern.format(row["face_id"])])
-                samples.append(
-                    Sample(
-                        row["face_id"],
-                        photo.local.stem,
-                        photo.local,
-                        role,
-                        row["face_gender"],
-                        row["face_eth"],
-                    )
-                )
+                about = row["face_gender"], row["face_eth"]
+                samples.append(Sample(row["face_id"], photo.local.stem, photo.local, role, *about))
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(Download.fetch, wanted))
         return samples

@@ -95,16 +95,13 @@ class Feret(_Licensed):
         for path in files:
             folders = {part.lower() for part in path.relative_to(self.path).parts[:-1]}
             if "name_value" in folders and re.fullmatch(r"\d{5}\.txt", path.name.lower()):
-                about[path.stem] = dict(re.findall(r"^(\w+)=(.*?)\s*$", read_text(path).lower(), re.M))
+                stated = dict(re.findall(r"^(\w+)=(.*?)\s*$", read_text(path).lower(), re.M))
+                about[path.stem] = {"gender": stated.get("gender", ""), "ethnicity": stated.get("race", "")}
             name = re.fullmatch(rf"((\d{{5}})_\d{{6}}_f[ab](?:_[a-z])?){_IMAGE}", path.name.lower())
             if name and not folders & {"smaller", "thumbnails"}:
                 photos.append(Sample(name[2], name[1], path))
         photos.sort(key=lambda sample: ("_fb" in sample.name, sample.name))
-        return [
-            replace(sample, gender=known.get("gender", ""), ethnicity=known.get("race", ""))
-            for sample in photos
-            for known in [about.get(sample.subject, {})]
-        ]
+        return [replace(sample, **about.get(sample.subject, {})) for sample in photos]
 
 
 class Frgc(_Licensed):

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
+from morphkit.datasets.listing import name_finder, named_files
 from morphkit.errors import MorphkitError
-from morphkit.files import list_files
 from morphkit.images import PHOTO_SUFFIXES
 from morphkit.tables import read_table
 
@@ -81,8 +81,7 @@ class _Names:
 
 
 def _images(folder: Path) -> dict[str, Path]:
-    files = (path for path in list_files(folder) if path.suffix.lower() in PHOTO_SUFFIXES)
-    return {unicodedata.normalize("NFC", path.relative_to(folder).as_posix()): path for path in files}
+    return {name: path for name, path in named_files(folder).items() if path.suffix.lower() in PHOTO_SUFFIXES}
 
 
 def _by_name(folder: Path, photos: Photos) -> list[OthersMorph]:
@@ -103,12 +102,11 @@ def _by_name(folder: Path, photos: Photos) -> list[OthersMorph]:
 
 def _by_list(table: Path, photos: Photos) -> list[OthersMorph]:
     images, names, subjects = _images(table.parent), _Names(photos), set(photos.values())
-    caseless = {name.casefold(): name for name in images}
+    find = name_finder(images)
     morphs: dict[str, OthersMorph] = {}
     for row in read_table(table, _COLUMNS, ["morph", "subject_a", "subject_b"]):
         where, pair, sources = f"{table}, row {row.line}", (row["subject_a"], row["subject_b"]), []
-        name = row["morph"].replace("\\", "/").removeprefix("./")
-        name = name if name in images else caseless.get(name.casefold(), name)
+        name = find(row["morph"])
         if not (name and all(pair)):
             raise MorphkitError(f"{where}: needs a morph and two subjects")
         if name in morphs:
@@ -129,12 +127,10 @@ def _by_list(table: Path, photos: Photos) -> list[OthersMorph]:
 
 def read_morph_set(path: Path, photos: Photos) -> list[OthersMorph]:
     """The morphs of a CSV, or of a folder with names such as 001_002.jpg or 001_03_002_03_alpha0.5.jpg."""
-    morphs = [
-        replace(morph, failure="it pairs a subject with itself")
-        if not morph.failure and len(set(morph.subjects)) == 1
-        else morph
-        for morph in (_by_name if path.is_dir() else _by_list)(path, photos)
-    ]
+    morphs = _by_name(path, photos) if path.is_dir() else _by_list(path, photos)
+    for at, morph in enumerate(morphs):
+        if not morph.failure and morph.subjects[0] == morph.subjects[1]:
+            morphs[at] = replace(morph, failure="it pairs a subject with itself")
     if all(morph.failure for morph in morphs):
         example = f" ({morphs[0].name}: {morphs[0].failure})" if morphs else ""
         raise MorphkitError(
