@@ -1,6 +1,5 @@
 """Pages as scanners save them. Pixels stay in the scanner's depth and colours until the photos are cropped."""
 
-import os
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -60,12 +59,6 @@ def _stated(dpi: Any) -> tuple[float, float] | None:
 def _is_pdf(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(5) == b"%PDF-"
-
-
-def _ends_as_jpeg(path: Path) -> bool:
-    with path.open("rb") as file:
-        file.seek(-2, os.SEEK_END)
-        return file.read() == b"\xff\xd9"
 
 
 @contextmanager
@@ -140,6 +133,17 @@ def _has_deep_planes(tiff: Any) -> bool:
     return tiff.tag_v2.get(ExifTags.Base.PlanarConfiguration) == 2 and len(bits) > 1 and bits[0] == 16
 
 
+def _decode_jpeg(path: Path, jpeg: Any, flags: int) -> NDArray[Any] | None:
+    """Reading into an array spares a copy, but reports no damage: doubtful files go the slow way."""
+    data = path.read_bytes()
+    if data.endswith(b"\xff\xd9"):
+        shape = (jpeg.height, jpeg.width, 3) if jpeg.mode == "RGB" else (jpeg.height, jpeg.width)
+        pixels = cv2.imread(bytes(path), np.zeros(shape, np.uint8), flags)
+        if pixels is not None and pixels[-1].any():
+            return pixels
+    return cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+
+
 def read_page(path: Path, index: int) -> Scan:
     if _is_pdf(path):
         return _read_pdf_page(path, index)
@@ -160,10 +164,8 @@ def read_page(path: Path, index: int) -> Scan:
             pixels = np.dstack(list(tifffile.imread(path, key=index)[:3]))
         elif picture.format == "TIFF":
             pixels = next(iter(cv2.imreadmulti(bytes(path), index, 1, flags=flags)[1]), None)
-        elif picture.format == "JPEG" and _ends_as_jpeg(path):
-            # Twice as fast as imdecode, which copies its result; but it would pad a truncated file with grey.
-            shape = (picture.height, picture.width, 3) if picture.mode == "RGB" else (picture.height, picture.width)
-            pixels = cv2.imread(bytes(path), np.empty(shape, np.uint8), flags)
+        elif picture.format == "JPEG":
+            pixels = _decode_jpeg(path, picture, flags)
         else:
             pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)
         if pixels is None or pixels.dtype not in (np.uint8, np.uint16):

@@ -129,6 +129,14 @@ def test_finer_scans(printed, ingested, run, ingest, dpi):
     assert_as_usual(printed, ingested, run.parent / "out")
 
 
+def test_a_damaged_jpeg_is_not_taken_for_a_blank_page(tmp_path):
+    data = cv2.imencode(".jpg", np.full((200, 200, 3), 99, np.uint8))[1].tobytes()
+    table = data.index(b"\xff\xc4") + 5
+    (tmp_path / "a.jpg").write_bytes(data[:table] + b"\xff" * 8 + data[table + 8 :])
+    with pytest.raises(SampleError, match="damaged"):
+        read_page(tmp_path / "a.jpg", 0)
+
+
 def test_a_page_past_the_limit_is_refused(tmp_path):
     Image.new("1", (13300, 13300)).save(tmp_path / "huge.png")
     with pytest.raises(SampleError, match="175 megapixels"):
