@@ -72,7 +72,8 @@ def print_run(
     manifest = print_sheets(images, out, settings, photos=photos, profile=profile, sheets=sheets, track=track)
     count = len(manifest.sheets)
     files = dict.fromkeys(out / settings.place(sheet)[0] for sheet in range(1, count + 1))
-    print(f"Run {manifest.id}: {sum(map(len, manifest.sheets)):,} photos on {count:,} sheets, in {some(files)}")
+    on_sheets = f"on {count:,} sheets" if count > 1 else "on one sheet"
+    print(f"Run {manifest.id}: {sum(map(len, manifest.sheets)):,} photos {on_sheets}, in {some(files)}")
     print(f"Print at 100%, scan into {out / 'scans'}, then: morphkit sheets ingest {shlex.quote(str(out))} --out DIR")
     if others:
         say(f"Left out, as they are not images to print: {some(file.relative_to(images) for file in others)}")

@@ -96,7 +96,7 @@ def calibrate_medium(
         if source and not source.slot.problem and file.is_file() and photo.is_in(file, checksum):
             usable.setdefault(sheet, []).append((photo, source.scan, slot))
     if len(scanned.scans) < 2:
-        raise MorphkitError(f"{run} has {len(scanned.scans)} scanned sheets; it needs two, one to fit and one to test")
+        raise MorphkitError(f"{run} needs two scanned sheets, one to fit and one to test; it has {len(scanned.scans)}")
     if len(usable) < 2:
         raise MorphkitError(f"the originals of two scanned sheets must be in {folder}, unchanged; see --originals")
     sheets = [int(part[0]) for part in np.array_split(list(usable), min(len(usable), _MOST_SHEETS))]
