@@ -36,9 +36,11 @@ class Scan:
     def srgb(self, crop: NDArray[Any]) -> Image:
         """A part of the scan as 8-bit sRGB."""
         if crop.dtype == np.uint8:
+            if crop.ndim == 3 and not self.profile:
+                return crop
             photo = Pillow.fromarray(crop)
             photo.info["icc_profile"] = self.profile
-            return crop if crop.ndim == 3 and not self.profile else to_srgb(photo)
+            return to_srgb(photo)
         # Profiles apply to 8 bits, so interpolate between two levels; else a linear scan's shadows would band.
         levels = crop.astype(np.float32) / 257
         below = np.minimum(levels, 254).astype(np.uint8)
@@ -131,6 +133,17 @@ def _has_deep_planes(tiff: Any) -> bool:
     return tiff.tag_v2.get(ExifTags.Base.PlanarConfiguration) == 2 and len(bits) > 1 and bits[0] == 16
 
 
+def _decode_jpeg(path: Path, jpeg: Any, flags: int) -> NDArray[Any] | None:
+    """Reading into an array spares a copy, but reports no damage: doubtful files go the slow way."""
+    data = path.read_bytes()
+    if data.endswith(b"\xff\xd9"):
+        shape = (jpeg.height, jpeg.width, 3) if jpeg.mode == "RGB" else (jpeg.height, jpeg.width)
+        pixels = cv2.imread(bytes(path), np.zeros(shape, np.uint8), flags)
+        if pixels is not None and pixels[-1].any():
+            return pixels
+    return cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+
+
 def read_page(path: Path, index: int) -> Scan:
     if _is_pdf(path):
         return _read_pdf_page(path, index)
@@ -142,7 +155,7 @@ def read_page(path: Path, index: int) -> Scan:
         dpi = _stated(picture.info.get("dpi"))
         if picture.mode not in _PLAIN_MODES:
             return Scan(to_srgb(picture), dpi)
-        # OpenCV keeps 16 bits, and decodes without a copy.
+        # Unlike Pillow, OpenCV keeps 16 bits.
         flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
         flags |= cv2.IMREAD_COLOR_RGB if picture.mode.startswith("RGB") else cv2.IMREAD_GRAYSCALE
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
@@ -151,6 +164,8 @@ def read_page(path: Path, index: int) -> Scan:
             pixels = np.dstack(list(tifffile.imread(path, key=index)[:3]))
         elif picture.format == "TIFF":
             pixels = next(iter(cv2.imreadmulti(bytes(path), index, 1, flags=flags)[1]), None)
+        elif picture.format == "JPEG":
+            pixels = _decode_jpeg(path, picture, flags)
         else:
             pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)
         if pixels is None or pixels.dtype not in (np.uint8, np.uint16):
