@@ -1,81 +1,66 @@
-"""Detectors. `python -m benchmarks.detection STUDY` times a finished study's detector stages instead.
+"""Detectors. None can be installed to compare with, so the peers are libraries that a lab would build one from."""
 
-No installable morph detector exists to compare with, so the peers are the libraries that a lab would build one from.
-"""
-
-import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.harness import Timing, best_of, new_study, timed_command
+from benchmarks.harness import best_of, time_command, time_function
+from benchmarks.photos import enlarged
 from morphkit import PhotoDetector
+from morphkit.datasets.frll import Frll
 from morphkit.detection.framing import SIDE_PX
 from morphkit.detection.texture import Texture
 from morphkit.faces.portrait import make_portrait
 from morphkit.metrics.bootstrap import draw_subjects, weights_of
 from morphkit.metrics.detection import detection_rates
-from morphkit.study.params import load_params
 from tests.detection.plain import plain_eer, plain_texture
 from tests.support import Study, orl_photo
 
 
-def stages(study):
-    """With an empty cache, but for the templates that earlier stages leave in it."""
-    params = load_params(study / "params.yaml")
-    with TemporaryDirectory() as cache:
-        for kind in ("crops", "templates"):
-            (Path(cache) / kind).symlink_to((study / ".morphkit/cache" / kind).absolute())
-        for dataset in params.datasets:
-            for name in params.detectors:
-                command = ("morphkit", "stage", "detection", dataset, name)
-                seconds, peak = timed_command(*command, cwd=study, env={"MORPHKIT_CACHE": cache})
-                yield Timing(f"stage detection@{dataset}-{name}", seconds, peak_mb=peak)
-
-
-def _texture():
+def texture():
     portraits = np.stack([make_portrait(orl_photo(subject), SIDE_PX).image for subject in range(1, 21)])
-    seconds, ours = best_of(lambda: Texture().features(portraits))
-    peer_seconds, theirs = best_of(lambda: np.array([plain_texture(each) for each in portraits]))
-    note = f"largest difference {np.abs(ours - theirs).max():.0e}"
-    yield Timing("Texture.features, 20 portraits", seconds, "SciPy and scikit-image", peer_seconds, note=note)
+    timing = time_function("`texture`'s features, each", partial(Texture().features, portraits), items=len(portraits))
+    seconds, theirs = best_of(lambda: np.array([plain_texture(each) for each in portraits]))
+    note = f"largest difference {np.abs(timing.result - theirs).max():.0e}"
+    return timing.beside("SciPy and scikit-image", seconds / len(portraits), note)
 
 
-def _rates():
+def rates(morphs):
     rng, draws = np.random.default_rng(0), draw_subjects(102)
-    for morphs in (1230, 50_000):
-        good, bad = rng.normal(size=morphs // 2), rng.normal(2, size=morphs)
-        owners = rng.integers(102, size=(len(good), 1)), rng.integers(102, size=(len(bad), 2))
+    good, bad = rng.normal(size=morphs // 2), rng.normal(2, size=morphs)
+    owners = rng.integers(102, size=(len(good), 1)), rng.integers(102, size=(len(bad), 2))
+    ours = partial(detection_rates, good, bad, bona_fide_owners=owners[0], morph_owners=owners[1], draws=draws)
 
-        def ours(good=good, bad=bad, owners=owners):
-            found = detection_rates(good, bad, bona_fide_owners=owners[0], morph_owners=owners[1], draws=draws)
-            return found.figures["d_eer"]
+    def theirs():
+        weights = np.concatenate([weights_of(each, draws) for each in owners])
+        return [plain_eer(good, bad, column) for column in weights.T]
 
-        def theirs(good=good, bad=bad, owners=owners):
-            weights = np.concatenate([weights_of(each, draws) for each in owners])
-            return [plain_eer(good, bad, column) for column in weights.T]
+    timing = time_function(f"Error rates in 1,000 draws, {morphs:,} morphs", ours)
+    seconds, expected = best_of(theirs, 1)
+    note = f"largest difference in D-EER {np.abs(timing.result.figures['d_eer'] - expected).max():.0e}"
+    return timing.beside("scikit-learn's `roc_curve`", seconds, note)
 
-        (seconds, found), (peer_seconds, expected) = best_of(ours), best_of(theirs, 1)
-        note = f"largest difference in D-EER {np.abs(found - expected).max():.0e}"
-        yield Timing(f"rates in 1,000 draws, {morphs:,} morphs", seconds, "roc_curve", peer_seconds, note=note)
+
+def one_photo(folder):
+    detectors = {"texture": {}, "resnet18": {"kind": "timm"}, "differential": {"recognizer": "dlib"}}
+    datasets = {"orl": {"subjects": 12, "photos": 2}}
+    study = Study.small(folder / "study", datasets=datasets, media={}, detectors=detectors, detection={"groups": 3})
+    study.repro("stages/detection/dvc.yaml")
+    small = Frll().samples()[0].path
+    for photo, size in ((small, "2 megapixels"), (enlarged(small, folder), "24 megapixels")):
+        for name in detectors:
+            model = study.folder / f"data/detectors/orl/{name}/digital.safetensors"
+            live = [photo] if name == "differential" else []
+            work = partial(PhotoDetector(model).detect, photo, *live)
+            yield time_function(f"`PhotoDetector.detect`, `{name}`, {size}", work)
+            command = "morphkit", "detect", photo, "--detector", model, *(f"--live={each}" for each in live)
+            yield time_command(f"`morphkit detect`, `{name}`, {size}", *command, repeats=1)
 
 
 def measure():
-    yield from _texture()
-    yield from _rates()
+    yield texture()
+    yield from map(rates, (1230, 50_000))
     with TemporaryDirectory() as folder:
-        study = Study(new_study(Path(folder, "starter")))
-        study.repro("stages/templates/dvc.yaml:templates@orl-dlib")
-        yield from stages(study.folder)
-        model = study.folder / "data/detectors/orl/texture/digital.safetensors"
-        photo = study.folder / "data/images/orl/digital/bona_fide/s1_2.png"
-        seconds, peak = timed_command("morphkit", "detect", photo, "--detector", model)
-        yield Timing("morphkit detect, texture", seconds, peak_mb=peak)
-        detector = PhotoDetector(model)
-        yield Timing("PhotoDetector.detect, texture", best_of(lambda: detector.detect(photo))[0])
-
-
-if __name__ == "__main__":
-    for timing in stages(Path(sys.argv[1])):
-        print(timing.row(), flush=True)
+        yield from one_photo(Path(folder))

@@ -2,67 +2,92 @@
 
 import tempfile
 import time
+from functools import partial
 from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
+from shutil import rmtree
 
 import numpy as np
+from PIL import Image
 
-from benchmarks.harness import Timing, best_of, new_study, timed_command
+import morphkit
+from benchmarks.harness import Timing, best_of, new_study, time_command, time_function, watch
 from benchmarks.plain_script import PlainScript
-from morphkit import compare_photos, load_recognizer, morph_images, morph_photos, read_image
+from morphkit import load_recognizer, read_image
 from morphkit.datasets.frll import Frll
 from morphkit.faces.align import dlib_chip, five_points
 from morphkit.faces.detect import find_face
 from morphkit.faces.portrait import make_portrait
 from morphkit.metrics.table import Results, read_results
+from morphkit.printscan.simulate import SimulatedMedium
 from morphkit.tables import read_own_table
 
 PLAIN_MORPHS = 300  # the plain script's time is linear in them
 
 
-def embedding(portraits):
-    chips = [dlib_chip(each.image, find_face(each.image, alone=False)) for each in portraits]
-    recognizer, network = load_recognizer("dlib"), PlainScript().network
-    ours, found = best_of(lambda: recognizer.embed(np.stack(chips * 4)), 5)
-    theirs, expected = best_of(lambda: np.array(network.compute_face_descriptor(chips)), 2)
-    note = f"largest difference {np.abs(found[: len(chips)] - expected).max():.0e}"
-    return Timing("`embed`, dlib, per chip", ours / len(found), "dlib", theirs / len(chips), note=note)
+def embedding(chips):
+    for kind in ("dlib", "densenet", "lbp"):
+        for crops in (chips[:2], chips):
+            work = partial(load_recognizer(kind).embed, crops)
+            timing = time_function(f"`embed`, {kind}, {len(crops)} chips, each", work, repeats=5, items=len(crops))
+            if kind == "dlib":
+                peer = partial(PlainScript().network.compute_face_descriptor, list(crops[:32]))
+                seconds, expected = best_of(peer, 2)
+                note = f"largest difference {np.abs(timing.result[:32] - np.array(expected)).max():.0e}"
+                timing = timing.beside("dlib", seconds / len(expected), note)
+            yield timing
 
 
 def morphing(portraits):
     pairs = list(pairwise(portraits))
-
-    def per_morph(morph):
-        return best_of(lambda: [morph(a, b).shape for a, b in pairs], 5)[0] / len(pairs)
-
-    ours = per_morph(lambda a, b: morph_images(a.image, b.image, a.landmarks, b.landmarks))
+    timing = time_function(
+        f"`morph_images`, {len(portraits[0].image)} px, each",
+        lambda: [morphkit.morph_images(a.image, b.image, a.landmarks, b.landmarks).shape for a, b in pairs],
+        repeats=5,
+        items=len(pairs),
+    )
     if not find_spec("ubo_morph"):
-        return Timing("`morph_images`, per morph", ours, "ubo-morph is not installed")
+        return timing.noting("ubo-morph is not installed")
     import ubo_morph
 
     def ubo(a, b):
         marks = [ubo_morph.Landmarks(*five_points(each.landmarks)[1::-1], each.landmarks) for each in (a, b)]
         return ubo_morph.morph_with_landmarks(a.image, b.image, *marks, automatic_retouching=False)
 
-    return Timing("`morph_images`, per morph", ours, "ubo-morph, retouching off", per_morph(ubo))
+    seconds, _ = best_of(lambda: [ubo(a, b).shape for a, b in pairs], 5)
+    return timing.beside("ubo-morph without retouching", seconds / len(pairs))
 
 
-def two_photos(a, b, folder):
-    out = folder / "morph.png"
-    yield Timing("`morph_photos`, warm", best_of(lambda: morph_photos(a, b, out))[0])
+def simulation(image):
+    work = partial(SimulatedMedium().apply, image, np.random.default_rng(0))
+    return time_function(f"The simulator's `apply`, {len(image)} px", work)
+
+
+def two_photos(a, b, size, out):
     recognizer = load_recognizer("dlib")
-    yield Timing("`compare_photos`, warm", best_of(lambda: compare_photos(a, b, recognizer))[0])
-    for arguments in (["--help"], ["morph", a, b, "-o", out], ["compare", a, b]):
-        seconds, peak = min(timed_command("morphkit", *arguments) for _ in range(3))
-        yield Timing(f"`morphkit {arguments[0]}`", seconds, peak_mb=peak)
+    yield time_function(f"`morph_photos`, {size}", lambda: morphkit.morph_photos(a, b, out).shape)
+    yield time_command(f"`morphkit morph`, {size}", "morphkit", "morph", a, b, "-o", out)
+    yield time_function(f"`compare_photos`, {size}", lambda: morphkit.compare_photos(a, b, recognizer))
+    yield time_command(f"`morphkit compare`, {size}", "morphkit", "compare", a, b)
+
+
+def enlarged(photo, folder):
+    Image.fromarray(read_image(photo)).resize((4900, 4900)).save(path := folder / photo.name, quality=92)
+    return path
+
+
+def other_commands(study):
+    yield time_command("`morphkit --help`", "morphkit", "--help")
+    yield time_command("`morphkit init`", "morphkit", "init", study, reset=lambda: rmtree(study, ignore_errors=True))
+    yield time_command("`morphkit doctor`", "morphkit", "doctor", cwd=study)
 
 
 def photos_to_scores(samples, folder):
     study = new_study(
         folder / "frll", "frll", only_2d=True, methods={"landmark": {}}, media={}, recognizers={"dlib": {}}
     )
-    seconds, peak = timed_command("dvc", "repro", "results", cwd=study)
+    run = watch("dvc", "repro", "results", cwd=study)
     pairs = [(row["subject_a"], row["subject_b"]) for row in read_own_table(study / "data/pairs/frll.csv")]
     start, script = time.perf_counter(), PlainScript()
     photos = {(sample.subject, sample.role): script.enrol(sample.path) for sample in samples}
@@ -83,14 +108,22 @@ def photos_to_scores(samples, folder):
     note = (
         f"MMPMR on the script's pairs {rates[0]:.0f} against {rates[1]:.0f}, thresholds {ours:.3f} and {threshold:.3f}"
     )
-    return Timing("`dvc repro`, 204 photos to 1,230 scored morphs", seconds, "plain script", plain, peak, note)
+    timing = Timing("`dvc repro`, 204 photos to 1,230 scored morphs", run.seconds, peak_mb=run.peak_mb())
+    return timing.beside("plain script", plain, note, cold=True)
 
 
 def measure():
     samples = Frll().samples()
-    portraits = [make_portrait(read_image(sample.path)) for sample in samples[:64:2]]
-    yield embedding(portraits)
-    yield morphing(portraits)
-    with tempfile.TemporaryDirectory() as folder:
-        yield from two_photos(samples[0].path, samples[2].path, Path(folder))
-        yield photos_to_scores(samples, Path(folder))
+    photos = [read_image(sample.path) for sample in samples[:64:2]]
+    small, large = [make_portrait(photo) for photo in photos], [make_portrait(photo, 2400) for photo in photos[:4]]
+    chips = [dlib_chip(each.image, find_face(each.image, alone=False)) for each in small]
+    yield from embedding(np.stack(chips * 8))
+    for portraits in (small, large):
+        yield morphing(portraits)
+        yield simulation(portraits[0].image)
+    with tempfile.TemporaryDirectory() as name:
+        folder, pair = Path(name), (samples[0].path, samples[2].path)
+        yield from two_photos(*pair, "2 megapixels", folder / "morph.png")
+        yield from two_photos(*(enlarged(photo, folder) for photo in pair), "24 megapixels", folder / "morph.png")
+        yield from other_commands(folder / "study")
+        yield photos_to_scores(samples, folder)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from benchmarks.harness import new_study
-from benchmarks.studies import stage_by_stage
+from benchmarks.studies import repro
 from morphkit import read_image
 from morphkit.datasets.frll import Frll
 from morphkit.parallel import parallel_map
@@ -31,6 +31,5 @@ def measure():
             datasets = {"varied": {"kind": "folder", "path": "inputs/varied", "restricted": False, "pairs": pairs}}
             study = new_study(Path(folder, "study"), only_2d=True, datasets=datasets)
             list(parallel_map(partial(vary, study / "inputs/varied", copies), Frll(subjects=100).samples()))
-            yield stage_by_stage(
-                f"{100 * copies:,} subjects, {pairs['count']:,} morphs, two media, dlib and lbp", study
-            )
+            what = f"{100 * copies:,} subjects and {pairs['count']:,} morphs"
+            yield from repro(what, study, by_stage=False, again=False)

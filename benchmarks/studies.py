@@ -1,36 +1,36 @@
-"""Whole studies through `dvc repro`, with empty caches and stage by stage."""
+"""The starter, and the 2D part of `frll`, through `dvc repro`. Warm is `--force` with morphkit's cache full."""
 
-import os
 import re
 import tempfile
-from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
-from benchmarks.harness import Timing, new_study, timed_command, timed_lines
+from benchmarks.harness import Timing, new_study, time_command, watch
 
 
-def stage_by_stage(what, study):
-    before = os.times()
-    lines, seconds, peak = timed_lines("dvc", "repro", cwd=study)
-    processor = sum(os.times()[2:4]) - sum(before[2:4])
-    starts = [(at, found[1]) for at, line in lines if (found := re.match(r"Running stage '(?:.*:)?(\w+)", line))]
-    stages = Counter()
-    for (start, name), (end, _) in pairwise([*starts, (seconds, "")]):
-        stages[name] += end - start
-    note = ", ".join(f"{name} {spent:.0f}" for name, spent in stages.most_common() if spent > seconds / 40)
-    return Timing(f"`dvc repro`, {what}", seconds, peak_mb=peak, note=f"{processor:.0f} s of processor time; {note}")
+def stages_of(run):
+    """Each stage's seconds, DVC's hashing included, and peak megabytes."""
+    starts = [(at, name[1]) for at, line in run.lines if (name := re.match(r"Running stage '(?:.*:)?(.*)':", line))]
+    spans = pairwise([*starts, (run.seconds, "")])
+    return {name: (end - start, run.peak_mb(start, end)) for (start, name), (end, _) in spans}
 
 
-def cold_then_idle(what, study):
-    yield stage_by_stage(what, study)
-    yield Timing(f"`dvc repro`, {what}, nothing to do", min(timed_command("dvc", "repro", cwd=study)[0] for _ in "ab"))
+def repro(what, study, *, by_stage=True, again=True):
+    """The whole study; then each stage that takes over a second."""
+    cold, idle = watch("dvc", "repro", cwd=study), time_command("nothing to do", "dvc", "repro", cwd=study)
+    warm = watch("dvc", "repro", "--force", cwd=study) if again else None
+    note = f"{idle.warm:.1f} s with nothing to do"
+    yield Timing(f"`dvc repro`, {what}", cold.seconds, warm and warm.seconds, cold.peak_mb(), note=note)
+    later = stages_of(warm) if warm else {}
+    for name, (seconds, peak) in stages_of(cold).items() if by_stage else ():
+        if seconds > 1:
+            yield Timing(f"its stage {name}", seconds, later.get(name, [None])[0], peak)
 
 
 def measure():
     with tempfile.TemporaryDirectory() as folder:
-        yield from cold_then_idle("the starter", new_study(Path(folder, "starter")))
-        study = new_study(Path(folder, "frll"), "frll", only_2d=True, methods={"landmark": {}, "unmorphed": {}})
-        yield from cold_then_idle("`frll` in 2D without FID and detectors", study)
-        seconds, peak = timed_command("morphkit", "stage", "results", cwd=study)
-        yield Timing("all scores, rates and intervals of that study", seconds, peak_mb=peak)
+        yield from repro("the starter", new_study(Path(folder, "starter")))
+        study = new_study(Path(folder, "one"), "frll", only_2d=True, methods={"landmark": {}, "unmorphed": {}})
+        yield from repro("`frll` in 2D without FID, detectors and `spliced`", study)
+        study = new_study(Path(folder, "two"), "frll", only_2d=True)
+        yield from repro("`frll` in 2D without FID and detectors", study, by_stage=False, again=False)
