@@ -20,7 +20,7 @@ def check_count(count: int) -> None:
         raise SampleError(f"{count:,} points or faces are past the limit of {MAX_SCAN_POINTS:,}; thin it first")
 
 
-def number_rows(text: bytes, what: str, **options: Any) -> NDArray[np.float64]:
+def number_rows(text: bytes, what: str, **options: Any) -> NDArray[Any]:
     """Lines that each hold as many numbers."""
     if not text.strip():
         return np.empty((0, 3))
