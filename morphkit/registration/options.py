@@ -22,7 +22,6 @@ class Level(NamedTuple):
 
 # Stiff and smooth while points can still slide along the surface; supple once sigma holds them in place.
 _COARSE_TO_FINE = (
-    Level(220, 0.3, 30, gram_every=6, stiffness=0.8, modes=10),
     Level(440, 0.145, 30, gram_every=3, stiffness=0.8, modes=10),
     Level(1450, 0.054, 16, gram_every=4, stiffness=2.5, modes=32),
     Level(4500, 0, 5, gram_every=5, stiffness=0.16),

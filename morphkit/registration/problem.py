@@ -12,7 +12,7 @@ from morphkit.registration.steps import Array, State, displaced, placed
 
 MAX_POINTS = 50_000_000
 MAX_EXACT_POINTS = 10_000
-_ANCHOR_CANDIDATES = 300
+_ANCHOR_CANDIDATES = 600
 _MOVED_AT_ONCE = 2048
 
 
