@@ -24,7 +24,7 @@ def formula(a, b):
 def distance(counts, rng):
     a, b = (np.maximum(rng.normal(shift / 10, size=(count, 2048)), 0) for shift, count in enumerate(counts))
     timing = time_function(
-        f"`frechet_distance`, {len(a):,} against {len(b):,}", lambda: morphkit.frechet_distance(a, b)
+        f"`frechet_distance`, {len(a):,} against {len(b):,}", lambda: morphkit.frechet_distance(a, b), repeats=2
     )
     seconds, expected = best_of(lambda: formula(a, b), 1)
     return timing.beside(

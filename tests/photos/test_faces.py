@@ -60,3 +60,21 @@ def test_patterns_ignore_brightness_and_count_each_pixel_once():
     assert histograms.shape == (4, 59) and np.allclose(histograms.sum(1), 1)
     assert (histograms == pattern_histograms(2 * image + 9, cells=2)).all()
     assert pattern_histograms(np.zeros((9, 9), np.uint8))[0, 57] == 1  # all eight bits: the last uniform pattern
+
+
+@pytest.mark.parametrize("saved", ["whole", "truncated", "unwritable"])
+def test_the_saved_detector_is_dlibs_own(portraits, tmp_path, monkeypatch, saved):
+    import dlib
+
+    from morphkit.faces.detect import _detector
+
+    monkeypatch.setenv("MORPHKIT_DOWNLOADS", str(folder := tmp_path / "downloads"))
+    if saved == "unwritable":
+        folder.touch()
+    _detector.__wrapped__()
+    if saved == "truncated":
+        [file] = folder.iterdir()
+        file.write_bytes(file.read_bytes()[:70_000])
+    boxes, confidences, _ = _detector.__wrapped__().run(portraits[0].image)
+    expected = dlib.get_frontal_face_detector().run(portraits[0].image)
+    assert (list(boxes), confidences) == (list(expected[0]), expected[1]) and len(boxes) == 1

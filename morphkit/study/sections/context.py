@@ -1,10 +1,17 @@
 """What the report knows about one dataset."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from morphkit.metrics.table import Results
 from morphkit.study.params import Params
+
+
+def why_empty(notes: Iterable[tuple[str, str]], *metrics: str) -> str:
+    """The end of a table's note, from the reasons noted for the metrics that start with these names."""
+    reasons = dict.fromkeys(reason for metric, reason in notes if metric.startswith(metrics))
+    return f" A dash is a figure that the sample cannot resolve: {'; '.join(reasons)}." if reasons else ""
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,4 @@ class Context:
         return self.dataset in self.params.datasets3d
 
     def why_empty(self, *metrics: str) -> str:
-        reasons = dict.fromkeys(
-            reason for metric, reason in self.summary["notes"].items() if metric.startswith(metrics)
-        )
-        return f" A dash is a figure that the sample cannot resolve: {'; '.join(reasons)}." if reasons else ""
+        return why_empty(self.summary["notes"].items(), *metrics)

@@ -10,7 +10,7 @@ from morphkit.report.pivot import in_words, listed
 from morphkit.study.detection.trials import PRETRAINED
 from morphkit.study.layout import DIGITAL
 from morphkit.study.sections import gate
-from morphkit.study.sections.context import Context
+from morphkit.study.sections.context import Context, why_empty
 from morphkit.study.sections.detector_view import DetectorView, trained_on
 
 _CASE = ["Detector", "Trained on", "Tested on"]
@@ -106,9 +106,7 @@ def _plots(context: Context, view: DetectorView) -> Iterator[Plot]:
 
 
 def _tables(context: Context, views: list[DetectorView]) -> Iterator[Table]:
-    shown = tuple(_POINTS)
-    notes = dict.fromkeys(why for view in views for name, why in view.about["notes"].items() if name.startswith(shown))
-    empty = f" A dash is a figure that the sample cannot resolve: {'; '.join(notes)}." if notes else ""
+    empty = why_empty((note for view in views for note in view.about["notes"].items()), *_POINTS)
     cases = [(view, *case) for view in views for case in view.cases(view.on_all_methods)]
     rows = [
         [*cells, *(view.show(training, medium, metric) for metric in _POINTS)]

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from morphkit.errors import SampleError
+from morphkit.files import sha256
+from morphkit.study import crops
+from morphkit.study.params import load_params
+from tests.support import tiny_study
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    monkeypatch.chdir(tiny_study(tmp_path / "study", recognizers={"lbp": {}, "arcface": {}}).folder)
+    return crops.ImageWriter(load_params())
+
+
+def test_a_crop_made_while_writing_is_the_files_own(write, portraits, tmp_path, monkeypatch):
+    searches, find_face = [], crops.find_face
+    monkeypatch.setattr(crops, "find_face", lambda image, alone: searches.append(1) or find_face(image, alone=alone))
+    write(file := tmp_path / "face.png", portraits[0].image, {})
+    kept = {each.alignment: each.cache.get(sha256(file)) for each in write.crops}
+    assert len(searches) == 1 and list(kept) == ["arcface", "dlib"]
+    monkeypatch.setenv("MORPHKIT_CACHE", str(tmp_path / "empty"))
+    for alignment, crop in kept.items():
+        assert np.array_equal(crops.Crops(alignment).load(file, sha256(file)), crop)
+    assert len(searches) == 2
+
+
+def test_an_image_without_a_face_is_written_and_fails_to_acquire(write, tmp_path):
+    write(file := tmp_path / "wall.png", np.full((300, 300, 3), 200, np.uint8), {})
+    with pytest.raises(SampleError, match="no face found"):
+        crops.Crops("dlib").load(file, sha256(file))
+
+
+def test_a_medium_must_keep_the_size_and_type(study_copy):
+    (study_copy.folder / "inputs/grey.py").write_text(
+        "class Grey:\n    def apply(self, image, rng):\n        return image[..., 0]\n"
+    )
+    study_copy.set(media={"simulated_grey": {"kind": "grey:Grey"}})
+    message = study_copy.run("morphkit", "stage", "media", "orl", "simulated_grey", ok=False).stderr
+    assert message == "morphkit: simulated_grey must return uint8 (300, 300, 3), not uint8 (300, 300)\n"
