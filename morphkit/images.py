@@ -1,7 +1,6 @@
 """Photos as cameras and scanners save them, read as upright 8-bit sRGB; and written with their origin."""
 
 import io
-import json
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,13 +14,12 @@ from PIL import Image as Pillow
 
 from morphkit.errors import MorphkitError, SampleError
 from morphkit.files import staged_file, write_bytes
+from morphkit.origin import KEY, Origin, describe, parse_record, record
 from morphkit.png import decode_own_png, encode_png
 
 Image = NDArray[np.uint8]
 """H x W x 3, sRGB."""
 
-Origin = dict[str, Any]
-"""How an image was made. A morph has `morph`, `contributors` and `method`; a medium adds `medium`."""
 
 MAX_PHOTO_PIXELS = 120_000_000
 PHOTO_SUFFIXES = frozenset(
@@ -29,7 +27,6 @@ PHOTO_SUFFIXES = frozenset(
 )
 _FORMATS = ("PNG", "JPEG", "TIFF", "PPM", "BMP", "WEBP", "JPEG2000", "GIF", "AVIF")
 _EXIF_FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".tif": "TIFF", ".tiff": "TIFF"}
-_ORIGIN_KEY = "morphkit"
 
 
 @contextmanager
@@ -119,24 +116,8 @@ def checked_like(original: Image, made: Any, maker: str) -> Image:
 def read_origin(source: Path | bytes) -> Origin:
     """What `write_image` recorded; empty for other people's files."""
     with _opened(source) as photo:
-        text = photo.info.get(_ORIGIN_KEY) if photo.format == "PNG" else photo.getexif().get(ExifTags.Base.Software)
-    return json.loads(str(text)) if str(text).startswith('{"software": "morphkit"') else {}
-
-
-def _describe(origin: Origin) -> str:
-    sentences = []
-    if origin.get("morph"):
-        sentences.append(
-            f"FACE MORPH of {' and '.join(origin['contributors'])}, made with morphkit's '{origin['method']}' "
-            "method for evaluating biometric systems. Not a photo of a real person."
-        )
-    if "medium" in origin:
-        sentences.append(f"Medium: {origin['medium']}.")
-    return " ".join(sentences)
-
-
-def morph_origin(contributors: tuple[str, str], method: str, settings: dict[str, Any]) -> Origin:
-    return {"morph": True, "contributors": list(contributors), "method": method, "settings": settings}
+        text = photo.info.get(KEY) if photo.format == "PNG" else photo.getexif().get(ExifTags.Base.Software)
+    return parse_record(str(text))
 
 
 def check_output_format(path: Path) -> None:
@@ -144,12 +125,8 @@ def check_output_format(path: Path) -> None:
         raise MorphkitError(f"{path}: end the name in .png, .jpg or .tif, which can record an image's origin")
 
 
-def _record(origin: Origin) -> str:
-    return json.dumps({"software": "morphkit", **origin})
-
-
 def png_bytes(image: Image, origin: Origin) -> bytes:
-    return encode_png(image, {"Description": _describe(origin), _ORIGIN_KEY: _record(origin)} if origin else {})
+    return encode_png(image, {"Description": describe(origin), KEY: record(origin)} if origin else {})
 
 
 def write_image(path: Path, image: Image, origin: Origin) -> None:
@@ -159,8 +136,8 @@ def write_image(path: Path, image: Image, origin: Origin) -> None:
         write_bytes(path, png_bytes(image, origin))
         return
     exif = Pillow.Exif()
-    exif[ExifTags.Base.ImageDescription] = _describe(origin).encode("ascii", "backslashreplace").decode()
-    exif[ExifTags.Base.Software] = _record(origin)
+    exif[ExifTags.Base.ImageDescription] = describe(origin).encode("ascii", "backslashreplace").decode()
+    exif[ExifTags.Base.Software] = record(origin)
     kind = _EXIF_FORMATS[path.suffix.lower()]
     quality = {"quality": 95, "subsampling": 0} if kind == "JPEG" else {}
     with staged_file(path) as partial:

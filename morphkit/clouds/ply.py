@@ -12,7 +12,7 @@ from morphkit.clouds.parts import Parts, beside, check_count
 from morphkit.clouds.triangles import fan_triangles
 from morphkit.errors import SampleError
 from morphkit.files import write_bytes
-from morphkit.images import Origin
+from morphkit.origin import RECORD_START, Origin, record
 
 _TYPES = {
     "char": "i1",
@@ -26,7 +26,7 @@ _TYPES = {
 }
 _ORDERS: dict[str, Any] = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _MOST_HEADER_BYTES = 100_000
-_ORIGIN = 'comment {"software": "morphkit"'
+_ORIGIN = f"comment {RECORD_START}"
 _MORPH_NOTICE = "FACE MORPH made with morphkit for evaluating biometric systems. Not a scan of a real person."
 
 
@@ -149,8 +149,8 @@ def write_ply(path: Path, cloud: Cloud, origin: Origin) -> None:
     """A binary PLY whose comments give its origin, as a sentence and as JSON."""
     comments = [_MORPH_NOTICE] if origin.get("morph") else []
     # Readers have a fixed buffer for a line, and stop at the first "end_header".
-    record = json.dumps({"software": "morphkit", **origin}).replace("end_header", "end\\u005fheader")
-    comments += [record[at : at + 200] + "|" for at in range(0, len(record), 200)] if origin else []
+    text = record(origin).replace("end_header", "end\\u005fheader")
+    comments += [text[at : at + 200] + "|" for at in range(0, len(text), 200)] if origin else []
     header = [
         "ply",
         "format binary_little_endian 1.0",

@@ -1,7 +1,6 @@
 """The grid of the depth maps that recognisers take, and their files."""
 
 import io
-import json
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from PIL import Image as Pillow
 from PIL.PngImagePlugin import PngInfo
 
 from morphkit.files import write_bytes
-from morphkit.images import Origin
+from morphkit.origin import KEY, Origin, record
 
 Depth = NDArray[np.float32]
 """H x W: millimetres towards the viewer; NaN off the face."""
@@ -31,7 +30,7 @@ def write_depth(path: Path, depth: Depth, origin: Origin) -> None:
     """A 16-bit PNG: z in millimetres is the value / 256 - 128."""
     steps = np.nan_to_num(np.rint((depth - _FLOOR_MM) * _STEPS_PER_MM).clip(1, 65535)).astype(np.uint16)
     texts, buffer = PngInfo(), io.BytesIO()
-    texts.add_itxt("morphkit", json.dumps({"software": "morphkit", **origin}))
+    texts.add_itxt(KEY, record(origin))
     Pillow.fromarray(steps).save(buffer, "PNG", pnginfo=texts, compress_level=1)
     write_bytes(path, buffer.getvalue())
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from morphkit.clouds import Cloud, to_bytes
 from morphkit.clouds.voxels import spacing_of
-from morphkit.faces.depth_maps import Depth as Depth
+from morphkit.faces.depth_maps import Depth
 from morphkit.faces.holes import enclosed, fill_in
 from morphkit.images import Image
 

@@ -6,9 +6,10 @@ from typing import Any
 
 from morphkit.errors import MorphkitError
 from morphkit.faces.portrait import PORTRAIT_PX, Portrait, make_portrait
-from morphkit.images import Image, check_output_format, decode_image, morph_origin, naming, write_image
+from morphkit.images import Image, check_output_format, decode_image, naming, write_image
 from morphkit.morph2d import KINDS, Unmorphed
 from morphkit.morph2d.generative import GenerativeMorpher
+from morphkit.origin import morph_origin
 from morphkit.settings import build, options_of
 
 

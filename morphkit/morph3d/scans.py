@@ -11,8 +11,9 @@ from morphkit.clouds.ply import write_ply
 from morphkit.clouds.read import decode_scan
 from morphkit.errors import MorphkitError
 from morphkit.faces.prepare import Face, prepare_face
-from morphkit.images import morph_origin, naming
+from morphkit.images import naming
 from morphkit.morph3d import KINDS
+from morphkit.origin import morph_origin
 from morphkit.settings import Settings, build, options_of
 
 

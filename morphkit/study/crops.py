@@ -12,7 +12,8 @@ from morphkit.faces.align import ALIGNMENTS
 from morphkit.faces.detect import Box, find_face
 from morphkit.files import write_bytes
 from morphkit.fingerprint import code_digest
-from morphkit.images import Image, Origin, decode_image, png_bytes
+from morphkit.images import Image, decode_image, png_bytes
+from morphkit.origin import Origin
 from morphkit.study.params import Params
 from morphkit.study.progress import in_workers
 

@@ -13,8 +13,9 @@ from morphkit.device import describe_device
 from morphkit.faces.portrait import Portrait
 from morphkit.files import sha256, write_bytes
 from morphkit.fingerprint import code_digest
-from morphkit.images import morph_origin, write_image
+from morphkit.images import write_image
 from morphkit.morph2d.generative import GenerativeMorpher
+from morphkit.origin import morph_origin
 from morphkit.parallel import batched, network_map
 from morphkit.study.catalog import Entry
 from morphkit.study.progress import say, track

@@ -11,7 +11,8 @@ from morphkit.faces.detect import find_face, find_landmarks
 from morphkit.faces.inset import inset
 from morphkit.faces.portrait import Portrait, frame_portrait
 from morphkit.files import safe_name
-from morphkit.images import decode_image, morph_origin, write_image
+from morphkit.images import decode_image, write_image
+from morphkit.origin import morph_origin
 from morphkit.study.catalog import Entry, references
 from morphkit.study.pairing import lacking
 from morphkit.study.progress import in_workers, say

@@ -14,7 +14,8 @@ from morphkit.detection.onnx import OnnxDetector
 from morphkit.detection.texture import Texture
 from morphkit.detection.trained import Card, Trained, load_trained, save_trained
 from morphkit.detection.training import Classifier
-from morphkit.images import morph_origin, write_image
+from morphkit.images import write_image
+from morphkit.origin import morph_origin
 from tests.detection.plain import plain_texture
 from tests.support import orl_photo, refusal, run
 

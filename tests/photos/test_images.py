@@ -11,7 +11,8 @@ from PIL import Image, ImageCms
 
 from morphkit import MorphkitError, compare_photos, load_recognizer, read_image
 from morphkit.files import list_files, safe_name
-from morphkit.images import morph_origin, read_origin, write_image
+from morphkit.images import read_origin, write_image
+from morphkit.origin import morph_origin
 from morphkit.png import decode_own_png
 
 

@@ -11,7 +11,7 @@ from morphkit.clouds.ply import ply_origin, write_ply
 from morphkit.clouds.read import scan_files
 from morphkit.clouds.triangles import grid_triangles
 from morphkit.errors import SampleError
-from morphkit.images import morph_origin
+from morphkit.origin import morph_origin
 from tests.scans.heads import save_obj
 
 SIDE = 25

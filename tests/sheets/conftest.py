@@ -8,8 +8,9 @@ import pytest
 from PIL import Image
 from skimage import data
 
-from morphkit.images import morph_origin, write_image
+from morphkit.images import write_image
 from morphkit.morph2d.landmark import morph_images
+from morphkit.origin import morph_origin
 from morphkit.printscan.manifest import Manifest, PrintSettings
 from morphkit.printscan.printing import print_sheets
 from tests.sheets.paper import Devices, hide_markers, render

@@ -15,7 +15,8 @@ from morphkit.faces.depth_maps import Depth, depth_file, write_depth
 from morphkit.faces.depth_views import depth_map
 from morphkit.faces.render import render
 from morphkit.fingerprint import code_digest
-from morphkit.images import Origin, write_image
+from morphkit.images import write_image
+from morphkit.origin import Origin
 
 
 def cached_face(source: ScanDataset, sample: Sample) -> tuple[Cloud, str]:

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from morphkit.faces.depth_maps import depth_file, read_depth
-from morphkit.faces.render import Depth
+from morphkit.faces.depth_maps import Depth, depth_file, read_depth
 from morphkit.files import read_json
 from morphkit.study.embedding import Template, embed_cached, keys_of
 from morphkit.study.measure import measure

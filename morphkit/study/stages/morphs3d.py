@@ -12,8 +12,8 @@ from morphkit.clouds import Cloud
 from morphkit.errors import MorphkitError, SampleError
 from morphkit.faces.depth_maps import Depth, depth_file, read_depth
 from morphkit.files import staged_folder
-from morphkit.images import Origin, morph_origin
 from morphkit.morph3d.bcpd import MidwayMorpher
+from morphkit.origin import Origin, morph_origin
 from morphkit.parallel import batched, parallel_map
 from morphkit.registration.problem import Fit, Problem
 from morphkit.settings import options_of
