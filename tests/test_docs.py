@@ -1,31 +1,18 @@
-"""The manual's examples work as typed.
-
-`sh` and `python` blocks run. `console` blocks need data or time, so only their commands and options are checked.
-"""
+"""The manual's examples work as typed. Its `console` blocks need a study or files: see test_walkthroughs.py."""
 
 import re
-import shlex
 import sys
 
 import pytest
-import typer
 from PIL import Image
 from ruamel.yaml import YAML
 
-from morphkit.cli import app
 from morphkit.study.params import SECTIONS, Params
-from tests.support import ROOT, orl_photo, run, save_photos, tiny_study
-
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+from tests.support import PAGES, ROOT, blocks_of, orl_photo, run, save_photos, tiny_study
 
 
-def blocks(language, pages=PAGES):
-    found = [
-        (page.stem, text)
-        for page in pages
-        for text in re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
-    ]
-    return [pytest.param(text, id=name) for name, text in found]
+def blocks(language):
+    return [pytest.param(text, id=page.stem) for page in PAGES for text in blocks_of(language, page)]
 
 
 @pytest.fixture
@@ -48,19 +35,6 @@ def test_programs(folder, text):
     assert "Traceback" not in run(sys.executable, "-c", text, cwd=folder).stderr
 
 
-@pytest.mark.parametrize("text", blocks("console"))
-def test_other_commands_exist(text):
-    for words in (shlex.split(line, comments=True) for line in text.replace("\\\n", " ").splitlines()):
-        if words[:1] == ["make"]:
-            assert f"\n{words[1]}:" in (ROOT / "Makefile").read_text()
-        if words[:1] == ["morphkit"]:
-            command, rest = typer.main.get_command(app), words[1:]
-            while hasattr(command, "commands"):
-                command = command.commands[rest.pop(0)]
-            known = {name for option in command.params for name in (*option.opts, *option.secondary_opts)}
-            assert {word for word in rest if word.startswith("--")} <= known
-
-
 @pytest.mark.parametrize("text", blocks("yaml"))
 def test_settings(text):
     yaml = YAML(typ="safe")
@@ -73,9 +47,9 @@ def test_settings(text):
 
 @pytest.mark.slow
 def test_the_new_recognizer_runs_in_a_study(tmp_path):
-    page = [ROOT / "docs/extending.md"]
-    study = tiny_study(tmp_path / "study", **YAML(typ="safe").load(blocks("yaml", page)[0].values[0]))
-    (study.folder / "inputs/gradients.py").write_text(blocks("python", page)[0].values[0])
+    page = ROOT / "docs/extending.md"
+    study = tiny_study(tmp_path / "study", **YAML(typ="safe").load(blocks_of("yaml", page)[0]))
+    (study.folder / "inputs/gradients.py").write_text(blocks_of("python", page)[0])
     study.repro("results")
     assert study.results().one(system="gradients", metric="eer").value < 30
 
