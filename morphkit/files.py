@@ -16,8 +16,9 @@ _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir"}
 
 
 def _partial(path: Path) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.partial")
+    if not (folder := path.parent).is_dir():
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder / f".{path.name[:100]}.{secrets.token_hex(4)}.partial"
 
 
 @contextmanager
@@ -27,8 +28,9 @@ def staged_file(path: Path) -> Iterator[Path]:
     try:
         yield partial
         partial.replace(path)
-    finally:
+    except BaseException:
         partial.unlink(missing_ok=True)
+        raise
 
 
 @contextmanager

@@ -16,12 +16,11 @@ from morphkit.morph3d.bcpd import MidwayMorpher
 from morphkit.origin import Origin, morph_origin
 from morphkit.parallel import batched, parallel_map
 from morphkit.registration.problem import Fit, Problem
-from morphkit.settings import options_of
 from morphkit.study.catalog import Entry, read_set, references, write_index
 from morphkit.study.layout import medium_folder
 from morphkit.study.pairing import plan_morphs
 from morphkit.study.params import load_params
-from morphkit.study.progress import summarise, track
+from morphkit.study.progress import in_workers, summarise, track
 from morphkit.study.scans import cloud_file, quality_file
 from morphkit.study.scans.faces import origin_of, read_face, write_face
 from morphkit.tables import write_table
@@ -95,7 +94,7 @@ def _write_quality(path: Path, morphs: dict[str, dict[str, float]]) -> None:
 def run(dataset: str, method: str) -> None:
     params = load_params()
     morpher, data = params.build("methods3d", method), origin_of(params.build("datasets3d", dataset))
-    kind, options = params.kind("methods3d", method), options_of(morpher) or params.methods3d[method]
+    kind, options = params.kind("methods3d", method), params.options("methods3d", method)
     scans, jobs = references(read_set(dataset)), []
     for entry in plan_morphs(dataset, method):
         pair = entry.subject, entry.partner
@@ -107,7 +106,7 @@ def run(dataset: str, method: str) -> None:
     ):
         if isinstance(morpher, MidwayMorpher) and morpher.device == "cuda":
             jobs = list(track(_registered(morpher, views, jobs), "Registering", len(jobs)))
-        found = list(track(parallel_map(partial(_morph, morpher, clouds, views), jobs, chunk=4), "Morphs", len(jobs)))
+        found = in_workers(partial(_morph, morpher, clouds, views), jobs, "Morphs", chunk=4)
         write_index(views, (entry for entry, _ in found))
     _write_quality(quality_file(dataset, method), {entry.name: quality for entry, quality in found if quality})
     summarise("Morphs", [entry for entry, _ in found])

@@ -5,14 +5,13 @@ from pathlib import Path
 
 from morphkit.datasets.base import Sample
 from morphkit.datasets.scans import ScanDataset
-from morphkit.errors import MorphkitError, SampleError
+from morphkit.errors import SampleError
 from morphkit.files import safe_name, staged_folder
-from morphkit.parallel import parallel_map
-from morphkit.study.catalog import Entry, assign_roles, references, write_index
+from morphkit.study.catalog import Entry, assign_roles, write_index
 from morphkit.study.layout import BONA_FIDE, medium_folder
-from morphkit.study.limits import check_size
+from morphkit.study.limits import check_enough, check_size
 from morphkit.study.params import load_params
-from morphkit.study.progress import summarise, track
+from morphkit.study.progress import in_workers, summarise
 from morphkit.study.scans import cloud_file
 from morphkit.study.scans.faces import cached_face, origin_of, write_face
 
@@ -49,9 +48,8 @@ def run(dataset: str) -> None:
         staged_folder(cloud_file(dataset, BONA_FIDE).with_suffix("")) as clouds,
         staged_folder(medium_folder(dataset) / BONA_FIDE) as views,
     ):
-        found = parallel_map(partial(_prepare, source, clouds, views), samples, chunk=4)
-        entries = assign_roles(_without_repeats(list(track(found, "Scans", len(samples)))))
+        found = in_workers(partial(_prepare, source, clouds, views), samples, "Scans", chunk=4)
+        entries = assign_roles(_without_repeats(found))
         summarise("Scans", entries)
-        if len(references(entries)) < 2 or not any(entry.role == "probe" and entry.file for entry in entries):
-            raise MorphkitError(f"{dataset}: needs usable references of two subjects, and a second scan as a probe")
+        check_enough(dataset, entries, "scan")
         write_index(views, entries)
