@@ -16,8 +16,8 @@ _SLACK_PX = 1e-6  # neighbouring triangles overlap by this much, so that roundin
 
 
 @numba.njit(cache=True, nogil=True)
-def _rasterise(corners: NDArray[Any], sources: NDArray[Any], maps: NDArray[np.float32]) -> None:
-    """Fill maps[K, H, W] with the K values that sources[T, 3, K] gives at the corners[T, 3, 2] of triangles."""
+def _rasterise(corners: NDArray[Any], sources: NDArray[Any], row: int, maps: NDArray[np.float32]) -> None:
+    """Fill maps[K, H, W], from `row` on, given the values sources[T, 3, K] at triangles' corners[T, 3, 2]."""
     count, height, width = maps.shape
     for t in range(len(corners)):
         xs, ys = corners[t, :, 0], corners[t, :, 1]
@@ -25,8 +25,8 @@ def _rasterise(corners: NDArray[Any], sources: NDArray[Any], maps: NDArray[np.fl
         area = x1 * y2 - x2 * y1
         if abs(area) < 1e-9:
             continue
-        top = max(int(np.ceil(min(ys[0], ys[1], ys[2]) - _SLACK_PX)), 0)
-        bottom = min(int(np.floor(max(ys[0], ys[1], ys[2]) + _SLACK_PX)), height - 1)
+        top = max(int(np.ceil(min(ys[0], ys[1], ys[2]) - _SLACK_PX)), row)
+        bottom = min(int(np.floor(max(ys[0], ys[1], ys[2]) + _SLACK_PX)), row + height - 1)
         for y in range(top, bottom + 1):
             left, right = np.inf, -np.inf
             for i in range(3):
@@ -43,29 +43,35 @@ def _rasterise(corners: NDArray[Any], sources: NDArray[Any], maps: NDArray[np.fl
                 v1, v2 = sources[t, 1, k] - sources[t, 0, k], sources[t, 2, k] - sources[t, 0, k]
                 along_x, along_y = (v1 * y2 - v2 * y1) / area, (v2 * x1 - v1 * x2) / area
                 start = sources[t, 0, k] + along_x * (first - xs[0]) + along_y * (y - ys[0])
-                span = maps[k, y, first:end]
+                span = maps[k, y - row, first:end]
                 for step in range(len(span)):
                     span[step] = start + along_x * np.int32(step)
 
 
-def warp_maps(shape: tuple[int, ...], target: Points, sources: Sequence[Points]) -> NDArray[np.float32]:
-    """For each set of source landmarks, where each pixel comes from when they move to `target`.
+class Warp:
+    """Moves each set of source landmarks to `target`.
 
-    Returns len(sources) x 2 x H x W. A fixed frame encloses the image and every landmark, so every pixel
-    lies in a triangle.
+    A fixed frame encloses the image and every landmark, so every pixel lies in a triangle.
     """
-    height, width = shape[:2]
-    every = np.concatenate([target, *sources])
-    low, high = np.minimum(every.min(0) - 1, 0), np.maximum(every.max(0) + 1, (width - 1, height - 1))
-    frame = low + _FRAME * (high - low)
-    points = np.concatenate([target, frame])
-    triangles = Delaunay(points).simplices
-    values = np.concatenate([np.concatenate([source, frame]) for source in sources], axis=1)
-    maps = np.empty((2 * len(sources), height, width), np.float32)
-    _rasterise(points[triangles], values[triangles], maps)
-    return maps.reshape(len(sources), 2, height, width)
+
+    def __init__(self, shape: tuple[int, ...], target: Points, sources: Sequence[Points]) -> None:
+        self.height, self.width = shape[:2]
+        every = np.concatenate([target, *sources])
+        low, high = np.minimum(every.min(0) - 1, 0), np.maximum(every.max(0) + 1, (self.width - 1, self.height - 1))
+        frame = low + _FRAME * (high - low)
+        points = np.concatenate([target, frame])
+        triangles = Delaunay(points).simplices
+        self.corners = points[triangles]
+        self.sources = np.concatenate([np.concatenate([source, frame]) for source in sources], axis=1)[triangles]
+
+    def maps(self, rows: slice = np.s_[:]) -> NDArray[np.float32]:
+        """For each source, where the pixels of these rows come from: len(sources) x 2 x rows x W."""
+        top, bottom, _ = rows.indices(self.height)
+        maps = np.empty((self.sources.shape[2], bottom - top, self.width), np.float32)
+        _rasterise(self.corners, self.sources, top, maps)
+        return maps.reshape(-1, 2, *maps.shape[1:])
 
 
 def resample(image: NDArray[Any], where: NDArray[np.float32]) -> NDArray[Any]:
-    """Bilinear samples at one of `warp_maps`' maps; beyond the border, the nearest pixel."""
+    """Bilinear samples at one of a `Warp`'s maps; beyond the border, the nearest pixel."""
     return cv2.remap(image, where[0], where[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -20,7 +20,12 @@ def _checked(features_a: ArrayLike, features_b: ArrayLike) -> tuple[NDArray[np.f
 def _covariance_factor(features: NDArray[np.float64]) -> NDArray[np.float64]:
     """F with F.T @ F the unbiased covariance, and no more rows than needed."""
     factor = (features - features.mean(0)) / np.sqrt(len(features) - 1)
-    return np.asarray(np.linalg.qr(factor, mode="r")) if len(factor) > 1.5 * factor.shape[1] else factor
+    if len(factor) <= 1.5 * factor.shape[1]:
+        return factor
+    from scipy.linalg.lapack import dpstrf
+
+    upper, order, rank, _ = dpstrf(factor.T @ factor)  # Cholesky with pivots, since features may be constant or tied
+    return np.triu(upper[:rank])[:, np.argsort(order)]
 
 
 def frechet_distance(features_a: ArrayLike, features_b: ArrayLike) -> float:

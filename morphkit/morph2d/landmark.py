@@ -1,5 +1,6 @@
 """The landmark morph (Ferrara, Franco and Maltoni, "The magic passport", 2014): warp both faces, then blend."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 import cv2
@@ -15,6 +16,7 @@ from morphkit.settings import Settings
 
 Splice = Literal["a", "b"] | None
 _FEATHER = 0.04  # of the face's width
+_BAND_PIXELS = 400_000  # morphed at once, so that their maps stay in the processor's cache
 
 
 def _check(a: Image, b: Image, points_a: Points, points_b: Points, factors: tuple[float, float]) -> None:
@@ -58,7 +60,7 @@ def morph_images(
     `alpha` is b's share: 0 gives a, 1 gives b. `shape` and `texture` set it apart for geometry and colour.
     `splice` keeps the hair, ears and background of one contributor, warped to fit the morphed face.
     """
-    from morphkit.faces.warp import resample, warp_maps
+    from morphkit.faces.warp import Warp, resample
 
     points_a, points_b = np.asarray(landmarks_a, float), np.asarray(landmarks_b, float)
     shape, texture = alpha if shape is None else shape, alpha if texture is None else texture
@@ -66,15 +68,22 @@ def morph_images(
     if splice not in ("a", "b", None):
         raise MorphkitError(f"splice must be 'a', 'b' or None, not {splice!r}")
     target = points_a + shape * (points_b - points_a)
-    maps = warp_maps(a.shape, target, [points_a, points_b])
+    warp, step = Warp(a.shape, target, [points_a, points_b]), max(_BAND_PIXELS // a.shape[1], 1)
     # OpenCV resamples four channels twice as fast as three.
-    warped_a, warped_b = (
-        resample(cv2.cvtColor(image, cv2.COLOR_RGB2RGBA), where) for image, where in zip((a, b), maps, strict=True)
-    )
-    morph = cv2.cvtColor(cv2.addWeighted(warped_a, 1 - texture, warped_b, texture, 0), cv2.COLOR_RGBA2RGB)
-    if splice:
-        return _splice(morph, cv2.cvtColor(warped_a if splice == "a" else warped_b, cv2.COLOR_RGBA2RGB), target)
-    return morph
+    images = [cv2.cvtColor(image, cv2.COLOR_RGB2RGBA) for image in (a, b)]
+    morph, surroundings = np.empty(a.shape, np.uint8), np.empty(a.shape, np.uint8)
+
+    def blend(top: int) -> None:
+        rows = np.s_[top : top + step]
+        from_a, from_b = map(resample, images, warp.maps(rows))
+        cv2.cvtColor(cv2.addWeighted(from_a, 1 - texture, from_b, texture, 0), cv2.COLOR_RGBA2RGB, morph[rows])
+        if splice:
+            cv2.cvtColor(from_a if splice == "a" else from_b, cv2.COLOR_RGBA2RGB, surroundings[rows])
+
+    tops = range(0, len(a), step)
+    with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
+        list((pool.map if len(tops) > 1 else map)(blend, tops))
+    return _splice(morph, surroundings, target) if splice else morph
 
 
 class LandmarkMorpher(Settings):

@@ -16,7 +16,7 @@ from morphkit.faces.detect import Points, find_face, find_landmarks
 from morphkit.faces.holes import enclosed, fill_in
 from morphkit.faces.prepare import even_cloud
 from morphkit.faces.render import VIEW_MM, View, render
-from morphkit.faces.warp import resample, warp_maps
+from morphkit.faces.warp import Warp, resample
 from morphkit.settings import Settings
 
 _SIDE_PX = 512
@@ -79,7 +79,7 @@ class ProjectionMorpher(Settings):
         landmarks = [points for _, points in fronts]
         spacing, pixel = spacing_of(a), VIEW_MM / _SIDE_PX
         step = max(round(spacing / pixel), 1)
-        maps = warp_maps(views[0].shape, landmarks[0] + self.alpha * (landmarks[1] - landmarks[0]), landmarks)
+        maps = Warp(views[0].shape, landmarks[0] + self.alpha * (landmarks[1] - landmarks[0]), landmarks).maps()
         first, second = map(resample, views, np.ascontiguousarray(maps[..., ::step, ::step]))
         blend = first + np.float32(self.alpha) * (second - first)  # NaN where either face has no surface
         across = (np.arange(0, _SIDE_PX, step) - (_SIDE_PX - 1) / 2) * pixel

@@ -22,6 +22,15 @@ def test_frechet_distance_is_pytorch_fids_formula(count_a, count_b):
     assert frechet_distance(a, b) == pytest.approx(expected, rel=1e-6)
 
 
+@pytest.mark.parametrize("rank", [0, 5, 39])
+def test_constant_and_tied_features(rank):
+    rng = np.random.default_rng(rank)
+    a = rng.normal(size=(500, rank)) @ rng.normal(size=(rank, 40))
+    a[:, 7] = 0
+    # Scaling a set by 3 about its mean leaves (3 - 1)² times its total variance.
+    assert frechet_distance(a, 3 * a - 2 * a.mean(0)) == pytest.approx(4 * a.var(0, ddof=1).sum(), rel=1e-10)
+
+
 def test_a_shift_of_fewer_images_than_features():
     a = features(0, 102, 2048)
     assert frechet_distance(a, a) == pytest.approx(0, abs=1e-8)

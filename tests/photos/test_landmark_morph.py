@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from morphkit import MorphkitError, morph_images
-from morphkit.faces.warp import warp_maps
+from morphkit.faces.warp import Warp
 
 
 def noise(seed, shape=(90, 120, 3)):
@@ -33,7 +33,10 @@ def test_no_pixel_is_left_out(seed):
     source = np.clip(target + rng.normal(0, 4, target.shape), -21, 141)
     frame = [(x, y) for x in (-22, 60, 142) for y in (-22, 60, 142) if (x, y) != (60, 60)]
     expected = LinearNDInterpolator([*target, *frame], [*source, *frame])(*np.meshgrid(range(120), range(90)))
-    np.testing.assert_allclose(np.moveaxis(warp_maps((90, 120), target, [source])[0], 0, 2), expected, atol=1e-3)
+    warp = Warp((90, 120), target, [source])
+    np.testing.assert_allclose(np.moveaxis(warp.maps()[0], 0, 2), expected, atol=1e-3)
+    bands = [warp.maps(np.s_[top : top + 7]) for top in range(0, 90, 7)]
+    np.testing.assert_array_equal(np.concatenate(bands, axis=2), warp.maps())
     white = np.full((90, 120, 3), 255, np.uint8)
     assert (morph_images(white, white, awkward_points(seed), awkward_points(seed + 50)) == 255).all()
 
