@@ -29,6 +29,8 @@ def _match(x: Array, z: Array, alpha: Array, outlier: float, sums: Array) -> flo
     x_boxes, z_boxes = _boxes(x), _boxes(z)
     size, reach, zero = z.shape[1], f32(_REACH**2), f32(0)
     gaps, near = np.empty(z_boxes.shape[1], f32), np.empty(size + _LANES, np.uint32)
+    whole_runs, within = np.zeros((3, len(gaps) * _RUN), f32), np.empty(_RUN, np.int32)
+    whole_runs[:, :size] = z
     work = np.empty((9, size + _LANES), f32)
     zx, zy, zz, weight, p = work[0], work[1], work[2], work[3], work[4]
     bx, by, bz, nu = work[5], work[6], work[7], work[8]
@@ -44,12 +46,15 @@ def _match(x: Array, z: Array, alpha: Array, outlier: float, sums: Array) -> flo
         count = 0
         for other in range(len(gaps)):
             if gaps[other] < reach:
-                for m in range(np.uint64(other * _RUN), np.uint64(min((other + 1) * _RUN, size))):
-                    dx = max(z[0, m] - x1, x0 - z[0, m], zero)
-                    dy = max(z[1, m] - y1, y0 - z[1, m], zero)
-                    dz = max(z[2, m] - z1, z0 - z[2, m], zero)
-                    near[np.uint64(count)] = m
-                    count += int(dx * dx + dy * dy + dz * dz < reach)
+                first = np.uint64(other * _RUN)
+                for i in range(np.uint64(_RUN)):  # apart from the next loop, so that this one is vectorised
+                    dx = max(whole_runs[0, first + i] - x1, x0 - whole_runs[0, first + i], zero)
+                    dy = max(whole_runs[1, first + i] - y1, y0 - whole_runs[1, first + i], zero)
+                    dz = max(whole_runs[2, first + i] - z1, z0 - whole_runs[2, first + i], zero)
+                    within[i] = dx * dx + dy * dy + dz * dz < reach
+                for i in range(np.uint64(min(_RUN, size - other * _RUN))):
+                    near[np.uint64(count)] = first + i
+                    count += within[i]
         padded = (count + _LANES - 1) // _LANES * _LANES
         for j in range(padded):
             zx[j] = zy[j] = zz[j] = weight[j] = bx[j] = by[j] = bz[j] = nu[j] = zero
