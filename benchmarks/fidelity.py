@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import warnings
 from pathlib import Path
 from unittest.mock import patch
 
@@ -18,7 +19,8 @@ from morphkit.datasets.frll import Frll
 def formula(a, b):
     """pytorch-fid's, which calls SciPy with an argument that newer releases have dropped."""
     one, other, shift = np.cov(a, rowvar=False), np.cov(b, rowvar=False), a.mean(0) - b.mean(0)
-    return shift @ shift + np.trace(one + other - 2 * linalg.sqrtm(one @ other).real)
+    with warnings.catch_warnings(action="ignore", category=linalg.LinAlgWarning):  # singular with few images
+        return shift @ shift + np.trace(one + other - 2 * linalg.sqrtm(one @ other).real)
 
 
 def distance(counts, rng):
@@ -54,7 +56,8 @@ def folders(count, weights, folder):
         with patch.object(inception, "load_state_dict_from_url", return_value=torch.load(weights)):
             model = inception.InceptionV3()
         files = [sorted(side.iterdir()) for side in sides]
-        return formula(*(fid_score.get_activations(each, model, min(count, 50), num_workers=2) for each in files))
+        with patch.object(fid_score, "tqdm", iter):
+            return formula(*(fid_score.get_activations(each, model, min(count, 50), num_workers=2) for each in files))
 
     command = "morphkit", "metrics", "fid", *sides, "--weights", weights
     timing = time_command(f"`morphkit metrics fid`, {count} photos against {count}", *command, repeats=1)
