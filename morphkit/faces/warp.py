@@ -64,14 +64,24 @@ class Warp:
         self.corners = points[triangles]
         self.sources = np.concatenate([np.concatenate([source, frame]) for source in sources], axis=1)[triangles]
 
-    def maps(self, rows: slice = np.s_[:]) -> NDArray[np.float32]:
-        """For each source, where the pixels of these rows come from: len(sources) x 2 x rows x W."""
+    def maps(self) -> NDArray[np.float32]:
+        """For each source, where every pixel comes from: len(sources) x 2 x H x W."""
+        maps = np.empty((self.sources.shape[2], self.height, self.width), np.float32)
+        _rasterise(self.corners, self.sources, 0, maps)
+        return maps.reshape(-1, 2, self.height, self.width)
+
+    def band(self, images: Sequence[NDArray[np.uint8]], rows: slice) -> NDArray[np.uint8]:
+        """Those rows of each source's warped RGBA image."""
         top, bottom, _ = rows.indices(self.height)
-        maps = np.empty((self.sources.shape[2], bottom - top, self.width), np.float32)
+        # One block for maps and pixels: glibc would hand several smaller ones back, and fault them in again.
+        block = np.empty((3, len(images), bottom - top, self.width), np.float32)
+        maps, warped = block[:2].reshape(-1, *block.shape[2:]), block[2, ..., None].view(np.uint8)
         _rasterise(self.corners, self.sources, top, maps)
-        return maps.reshape(-1, 2, *maps.shape[1:])
+        for at, image in enumerate(images):
+            resample(image, maps[2 * at :], warped[at])
+        return warped
 
 
-def resample(image: NDArray[Any], where: NDArray[np.float32]) -> NDArray[Any]:
+def resample(image: NDArray[Any], where: NDArray[np.float32], out: NDArray[Any] | None = None) -> NDArray[Any]:
     """Bilinear samples at one of a `Warp`'s maps; beyond the border, the nearest pixel."""
-    return cv2.remap(image, where[0], where[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.remap(image, where[0], where[1], cv2.INTER_LINEAR, out, borderMode=cv2.BORDER_REPLICATE)

@@ -31,17 +31,17 @@ def _check(a: Image, b: Image, points_a: Points, points_b: Points, factors: tupl
 
 
 def _splice(face: Image, surroundings: Image, landmarks: Points) -> Image:
-    """The face inside its landmarks' hull, matched to the surroundings' colour and feathered inwards."""
+    """Set the face inside its landmarks' hull into the surroundings, in their colour and feathered inwards."""
     mask = np.zeros(face.shape[:2], np.uint8)
     cv2.fillConvexPoly(mask, cv2.convexHull(np.rint(landmarks).astype(np.int32)), 1)
     left, top, width, height = cv2.boundingRect(mask)
     box = np.s_[max(top - 2, 0) : top + height + 2, max(left - 2, 0) : left + width + 2]  # with the chamfer's reach
-    face, mask, spliced = face[box], mask[box], surroundings.copy()
-    shift = np.subtract(cv2.mean(spliced[box], mask), cv2.mean(face, mask))
+    face, mask, around = face[box], mask[box], surroundings[box]
+    shift = np.subtract(cv2.mean(around, mask), cv2.mean(face, mask))
     depth = cv2.distanceTransform(mask, cv2.DIST_L2, 5) / max(_FEATHER * np.ptp(landmarks[:, 0]), 1)
     weight = np.minimum(depth, 1).astype(np.float32)
-    spliced[box] = cv2.blendLinear(cv2.add(face, tuple(np.rint(shift).tolist())), spliced[box], weight, 1 - weight)
-    return spliced
+    around[:] = cv2.blendLinear(cv2.add(face, tuple(np.rint(shift).tolist())), around, weight, 1 - weight)
+    return surroundings
 
 
 def morph_images(
@@ -60,7 +60,7 @@ def morph_images(
     `alpha` is b's share: 0 gives a, 1 gives b. `shape` and `texture` set it apart for geometry and colour.
     `splice` keeps the hair, ears and background of one contributor, warped to fit the morphed face.
     """
-    from morphkit.faces.warp import Warp, resample
+    from morphkit.faces.warp import Warp
 
     points_a, points_b = np.asarray(landmarks_a, float), np.asarray(landmarks_b, float)
     shape, texture = alpha if shape is None else shape, alpha if texture is None else texture
@@ -70,15 +70,16 @@ def morph_images(
     target = points_a + shape * (points_b - points_a)
     warp, step = Warp(a.shape, target, [points_a, points_b]), max(_BAND_PIXELS // a.shape[1], 1)
     # OpenCV resamples four channels twice as fast as three.
-    images = [cv2.cvtColor(image, cv2.COLOR_RGB2RGBA) for image in (a, b)]
+    rgba = np.empty((2, *a.shape[:2], 4), np.uint8)
+    images = [cv2.cvtColor(image, cv2.COLOR_RGB2RGBA, out) for image, out in zip((a, b), rgba, strict=True)]
     morph, surroundings = np.empty(a.shape, np.uint8), np.empty(a.shape, np.uint8)
 
     def blend(top: int) -> None:
         rows = np.s_[top : top + step]
-        from_a, from_b = map(resample, images, warp.maps(rows))
-        cv2.cvtColor(cv2.addWeighted(from_a, 1 - texture, from_b, texture, 0), cv2.COLOR_RGBA2RGB, morph[rows])
+        from_a, from_b = warp.band(images, rows)
         if splice:
             cv2.cvtColor(from_a if splice == "a" else from_b, cv2.COLOR_RGBA2RGB, surroundings[rows])
+        cv2.cvtColor(cv2.addWeighted(from_a, 1 - texture, from_b, texture, 0, from_a), cv2.COLOR_RGBA2RGB, morph[rows])
 
     tops = range(0, len(a), step)
     with ThreadPoolExecutor(cv2.getNumThreads()) as pool:

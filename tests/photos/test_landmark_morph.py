@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from morphkit import MorphkitError, morph_images
-from morphkit.faces.warp import Warp
+from morphkit.faces.warp import Warp, resample
 
 
 def noise(seed, shape=(90, 120, 3)):
@@ -35,8 +35,9 @@ def test_no_pixel_is_left_out(seed):
     expected = LinearNDInterpolator([*target, *frame], [*source, *frame])(*np.meshgrid(range(120), range(90)))
     warp = Warp((90, 120), target, [source])
     np.testing.assert_allclose(np.moveaxis(warp.maps()[0], 0, 2), expected, atol=1e-3)
-    bands = [warp.maps(np.s_[top : top + 7]) for top in range(0, 90, 7)]
-    np.testing.assert_array_equal(np.concatenate(bands, axis=2), warp.maps())
+    noise = rng.integers(256, size=(90, 120, 4), dtype=np.uint8)
+    bands = [warp.band([noise], np.s_[top : top + 7])[0] for top in range(0, 90, 7)]
+    np.testing.assert_array_equal(np.concatenate(bands), resample(noise, warp.maps()[0]))
     white = np.full((90, 120, 3), 255, np.uint8)
     assert (morph_images(white, white, awkward_points(seed), awkward_points(seed + 50)) == 255).all()
 
@@ -71,3 +72,14 @@ def test_bad_arguments(change, cause):
     good = {"a": noise(0), "b": noise(1), "landmarks_a": np.ones((4, 2)), "landmarks_b": np.ones((4, 2))}
     with pytest.raises(MorphkitError, match=cause):
         morph_images(**good | change)
+
+
+@pytest.mark.parametrize("splice", [None, "a", "b"])
+@pytest.mark.parametrize("rows", [1, 7, 89])
+def test_bands_leave_no_seam(monkeypatch, rows, splice):
+    rng = np.random.default_rng(rows)
+    a, b = rng.integers(256, size=(2, 90, 120, 3), dtype=np.uint8)
+    points = rng.uniform(10, 80, (2, 20, 2))
+    whole = morph_images(a, b, *points, alpha=0.3, splice=splice)
+    monkeypatch.setattr("morphkit.morph2d.landmark._BAND_PIXELS", 120 * rows)
+    np.testing.assert_array_equal(morph_images(np.asfortranarray(a), b, *points, alpha=0.3, splice=splice), whole)
