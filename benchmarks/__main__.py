@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.harness import HEADER
+from benchmarks.harness import HEADER, NoReferenceDataError, Timing
 
 
 def main():
@@ -14,8 +14,11 @@ def main():
         sys.exit(f"no topic {', '.join(unknown)}; choose from {', '.join(topics)}")
     for topic in sys.argv[1:] or topics:
         print(f"\n## {topic}\n\n{HEADER}")
-        for timing in import_module(f"benchmarks.{topic}").measure():
-            print(timing.row(), flush=True)
+        try:
+            for timing in import_module(f"benchmarks.{topic}").measure():
+                print(timing.row(), flush=True)
+        except NoReferenceDataError as error:
+            print(Timing("Skipped", note=str(error)).row())
 
 
 if __name__ == "__main__":

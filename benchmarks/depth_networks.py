@@ -21,8 +21,8 @@ def embedding(name, recognizer, heads):
 
 
 def measure(heads=100, **sections):
-    ict_head()  # downloaded before the clock starts
     unseen = unseen_heads(ict_model(shared_folder(), FACE), heads)
+    ict_head()  # downloaded before the clock starts
     with TemporaryDirectory() as folder:
         study = new_study(Path(folder, "study"), "frll", **sections)
         command = "morphkit", "stage", "train_depth", _DATASET, "led3d"

@@ -120,9 +120,16 @@ def best_of(work, repeats=3):
     return min(times), result
 
 
+class NoReferenceDataError(Exception):
+    pass
+
+
 def shared_folder():
     """Reference data beside the checkout."""
-    return Path(os.environ.get("MORPHKIT_SHARED") or ROOT.parent / "shared")
+    folder = Path(os.environ.get("MORPHKIT_SHARED") or ROOT.parent / "shared")
+    if not (folder / "reference").is_dir():
+        raise NoReferenceDataError(f"it needs the reference data, which is not in {folder}")
+    return folder
 
 
 def new_study(folder, preset="starter", *, only_2d=False, **sections):
