@@ -12,6 +12,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from morphkit.errors import MorphkitError
 
 Item = TypeVar("Item")
@@ -122,7 +124,10 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], *, chunk
     elif workers > 1 and len(items) > chunk:
         yield from _in_order(_local(work, workers), workers, batched(items, chunk))
     else:
-        yield from map(work, items)
+        for part in batched(items, chunk):
+            with threadpool_limits(1, "blas"):  # as in a worker: a product's last bit depends on the threads
+                results = list(map(work, part))
+            yield from results
 
 
 def network_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from morphkit.errors import SampleError
 from morphkit.images import Image
@@ -87,14 +86,13 @@ def register_sheet(scan: Scan, run: Path, manifest: Manifest) -> tuple[int, Loca
 
 def read_sheet(scan: Scan, run: Path, manifest: Manifest) -> tuple[Page, dict[int, Image]]:
     """The page's record, and its good photos by slot. A photo's name comes from its slot; likeness is only a check."""
-    with threadpool_limits(1, "blas"):  # the order of sums, and so the last bit, depends on the threads
-        number, sheet, warp, matches = register_sheet(scan, run, manifest)
-        page, boxes, crops = Page(sheet=number), manifest.boxes(number), {}
-        usual = np.median([match.likeness for match in matches if match.likeness > 0] or [0])
-        for slot, (photo, box, match) in enumerate(zip(manifest.sheets[number - 1], boxes, matches, strict=True)):
-            problem = _problem(match, usual) if _is_inside(scan, warp, box) else "cut off by the edge of the scan"
-            page.slots.append(Slot(problem, _figure(match.likeness), _figure(match.error)))
-            if not problem:
-                crops[slot] = scan.srgb(crop(scan.pixels, warp, box, photo.crop_size))
-        _measure(scan, sheet, warp, boxes, page)
+    number, sheet, warp, matches = register_sheet(scan, run, manifest)
+    page, boxes, crops = Page(sheet=number), manifest.boxes(number), {}
+    usual = np.median([match.likeness for match in matches if match.likeness > 0] or [0])
+    for slot, (photo, box, match) in enumerate(zip(manifest.sheets[number - 1], boxes, matches, strict=True)):
+        problem = _problem(match, usual) if _is_inside(scan, warp, box) else "cut off by the edge of the scan"
+        page.slots.append(Slot(problem, _figure(match.likeness), _figure(match.error)))
+        if not problem:
+            crops[slot] = scan.srgb(crop(scan.pixels, warp, box, photo.crop_size))
+    _measure(scan, sheet, warp, boxes, page)
     return page, crops
