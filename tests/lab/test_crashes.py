@@ -7,6 +7,8 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from threading import Timer
 
 import numpy as np
 import pytest
@@ -24,15 +26,20 @@ def test_twenty_kills_across_the_starter_change_nothing(starter, tmp_path):
     killed, stages = Study(init_study(tmp_path / "killed")), starter.stages
     rng, struck = random.Random(0), []
     # Each run is killed a random time after it has reached a stage further on, or the one it was at.
+    # The last stage gets a second at most, or a fast machine would finish before the kills run out.
     for goal in sorted(rng.choices(range(len(stages)), k=KILLS)):
         command = {"cwd": killed.folder, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
         env = {**os.environ, "PYTHONUNBUFFERED": "1"}
         with subprocess.Popen(["dvc", "repro"], start_new_session=True, env=env, **command) as process:
+            kill = partial(os.killpg, process.pid, signal.SIGKILL)
+            timers = [Timer(longest * rng.random() ** 2, kill) for longest in (8, 1)]
             for line in process.stdout:
-                if line.startswith("Running stage") and any(f"{name}':" in line for name in stages[goal:]):
-                    time.sleep(8 * rng.random() ** 2)
-                    break
-            os.killpg(process.pid, signal.SIGKILL)
+                for timer, names in zip(timers, (stages[goal:], stages[-1:]), strict=True):
+                    reached = line.startswith("Running stage") and any(f"{name}':" in line for name in names)
+                    if reached and timer.ident is None:
+                        timer.start()
+            for timer in timers:
+                timer.cancel()
         struck.append(process.returncode == -signal.SIGKILL)
         assert process.returncode in (0, -signal.SIGKILL)
         if any(not lock.stat().st_size for lock in killed.folder.rglob("dvc.lock")):
