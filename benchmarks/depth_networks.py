@@ -20,11 +20,11 @@ def embedding(name, recognizer, heads):
     return timing.noting(f"cold is all {len(maps)} maps; EER {eer(recognizer, heads):.2f}% on {len(heads)} heads")
 
 
-def measure(heads=100, **sections):
-    unseen = unseen_heads(ict_model(shared_folder(), FACE), heads)
+def measure():
+    unseen = unseen_heads(ict_model(shared_folder(), FACE), 100)
     ict_head()  # downloaded before the clock starts
     with TemporaryDirectory() as folder:
-        study = new_study(Path(folder, "study"), "frll", **sections)
+        study = new_study(Path(folder, "study"), "frll")
         command = "morphkit", "stage", "train_depth", _DATASET, "led3d"
         timing = time_command("`morphkit stage train_depth`, Led3D", *command, cwd=study, repeats=1)
         trained = study / model_folder(_DATASET, "led3d")

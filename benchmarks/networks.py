@@ -47,10 +47,10 @@ def peer_seconds(work, items):
     return seconds / items, result
 
 
-def recognizers(folder, depth=100, count=32):
+def recognizers(folder):
     weights = folder / "backbone.pth"
-    torch.save(fill(shapes_of(lambda: IResNet(Family(), DEPTHS[depth], (64, 128, 256, 512), 512))), weights)
-    crops = np.stack([image(f"face{at}", 112) for at in range(1024 if on_cuda() else count)])
+    torch.save(fill(shapes_of(lambda: IResNet(Family(), DEPTHS[100], (64, 128, 256, 512), 512))), weights)
+    crops = np.stack([image(f"face{at}", 112) for at in range(1024 if on_cuda() else 32)])
     network = load_iresnet("arcface", weights, "").to(default_device())
 
     @torch.inference_mode()
@@ -62,7 +62,7 @@ def recognizers(folder, depth=100, count=32):
     peer, exact = peer_seconds(eager, len(crops))
     for precision in ("float32", fast_precision()):
         embed = load_recognizer("arcface", weights, precision=precision).embed
-        what = f"IResNet-{depth} in {precision}, per crop"
+        what = f"IResNet-100 in {precision}, per crop"
         timing = time_function(what, partial(embed, crops), repeats=repeats(), items=len(crops))
         cosine = torch.cosine_similarity(exact, torch.tensor(timing.result)).min()
         note = f"cold is all {len(crops)} crops; least cosine to plain float32 {cosine:.5f}; {describe_device()}"
@@ -92,8 +92,8 @@ def denoise_as_a_study(morpher, x, z):
         return denoise(morpher.network, x, z)
 
 
-def dim(folder, width=128):
-    widths = [width * factor for factor in (1, 1, 2, 2, 4, 4)]
+def dim(folder):
+    widths = [128 * factor for factor in (1, 1, 2, 2, 4, 4)]
     shapes = shapes_of(lambda: DiffAE(256, widths, [*widths, 512], 512))
     weights = save_diffae(folder / "last.ckpt", fill({f"ema_model.{key}": shape for key, shape in shapes.items()}))
     batch, rng = DimMorpher.cuda_batch if on_cuda() else 1, np.random.default_rng(0)
@@ -109,11 +109,12 @@ def dim(folder, width=128):
     yield total.beside("600 plain calls a morph", naive * peer, note)
 
 
-def stylegan2(folder, widths=(512, 512, 512, 512, 512, 256, 128, 64, 32)):
+def stylegan2(folder):
+    widths = [512] * 5 + [256, 128, 64, 32]
     torch.save({"g_ema": fill(shapes_of(lambda: Generator(512, widths)), "stylegan2")}, folder / "generator.pt")
     files = {"weights": folder / "generator.pt", "vgg_weights": filled_vgg16(folder / "vgg16.pth")}
     steps, faces = (10, StyleGan2Morpher.cuda_batch) if on_cuda() else (2, 1)
-    crops = [image(f"face{at}", 2 << len(widths)) for at in range(faces)]
+    crops = [image(f"face{at}", 1024) for at in range(faces)]
     morpher = StyleGan2Morpher(**files, steps=steps, precision="bfloat16")
     what = "StyleGAN2 projection in bfloat16, per face and step"
     timing = time_function(what, lambda: len(list(morpher.invert(crops))), repeats=repeats(), items=steps * faces)
