@@ -3,15 +3,40 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from morphkit.cache import digest
 from morphkit.errors import MorphkitError, SampleError, some
 from morphkit.files import sha256, write_bytes, write_json
-from morphkit.images import read_origin
+from morphkit.images import read_image, read_origin
 from morphkit.printscan import QUALITY, Collected, Quality, Track, Wanted, untracked
 from morphkit.printscan.ingest import ScannedRun
-from morphkit.printscan.manifest import SCANS, read_manifest
+from morphkit.printscan.manifest import SCANS, Manifest, Photo, read_manifest
 from morphkit.printscan.photos import keep_from_git
 from morphkit.printscan.quality import CHANGED, assess
 from morphkit.settings import Settings
+
+
+def _places(
+    manifest: Manifest, wanted: Iterable[Wanted], checksum: Callable[[Path], str]
+) -> dict[Wanted, tuple[int, int, Photo] | None]:
+    """Where each image was printed: by its name, else by its file, else by its pixels."""
+    by_name = {photo.name: (sheet, slot, photo) for sheet, slot, photo in manifest.photos()}
+    by_file = {photo.sha256: (sheet, slot, photo) for sheet, slot, photo in manifest.photos()}
+    places = {}
+    for each in wanted:
+        # A bare name could be another method's morph, so only the content vouches for it.
+        named = (by_name[name] for name in each.names if "/" in name and name in by_name)
+        places[each] = next(named, None) or by_file.get(checksum(each.original))
+    taken = {place[:2] for place in places.values() if place}
+    # A scan inherits what its print said, so an unmarked print cannot stand for a morph.
+    by_pixels = {
+        (photo.pixels, photo.origin.get("morph")): (sheet, slot, photo)
+        for sheet, slot, photo in manifest.photos()
+        if (sheet, slot) not in taken
+    }
+    for each, place in places.items():
+        if by_pixels and not place:
+            places[each] = by_pixels.get((digest(read_image(each.original)), read_origin(each.original).get("morph")))
+    return places
 
 
 class PrintedMedium(Settings):
@@ -20,13 +45,9 @@ class PrintedMedium(Settings):
 
     def collect(self, wanted: Iterable[Wanted], checksum: Callable[[Path], str], track: Track) -> Collected:
         run = ScannedRun(self.run, None, checksum, track)
-        by_name = {photo.name: (sheet, slot, photo) for sheet, slot, photo in run.manifest.photos()}
-        by_content = {photo.sha256: (sheet, slot, photo) for sheet, slot, photo in by_name.values()}
         lost, pending, changed = {}, set(), {}
-        for each in wanted:
-            # A bare name could be another method's morph, so only the content vouches for it.
-            named = (by_name[name] for name in each.names if "/" in name and name in by_name)
-            if not (place := next(named, None) or by_content.get(checksum(each.original))):
+        for each, place in _places(run.manifest, wanted, checksum).items():
+            if not place:
                 lost[each] = "not in the print run"
                 continue
             sheet, slot, photo = place

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -8,9 +9,10 @@ from skimage.registration import phase_cross_correlation
 
 from morphkit.errors import MorphkitError
 from morphkit.files import list_files, sha256
-from morphkit.images import read_image, read_origin
+from morphkit.images import read_image, read_origin, write_image
+from morphkit.printscan import Wanted, untracked
 from morphkit.printscan.page import register_sheet
-from morphkit.printscan.printed import ingest_scans
+from morphkit.printscan.printed import PrintedMedium, ingest_scans
 from morphkit.printscan.printing import print_sheets
 from morphkit.printscan.remarks import remarks
 from morphkit.printscan.scans import Scan
@@ -57,6 +59,24 @@ def test_a_scanned_morph_says_that_it_is_one(ingested, printed):
     origin = read_origin(ingested[0] / "s0+s2.png")
     assert origin["morph"] and origin["contributors"] == ["s0", "s2"] and printed.manifest.id in origin["medium"]
     assert "morph" not in read_origin(ingested[0] / "s0.png")
+
+
+def test_a_run_of_a_plain_folder_serves_a_study_whose_files_were_compressed_anew(
+    printed, ingested, originals, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    morph, says_morph = read_image(originals / "s0+s2.png"), read_origin(originals / "s0+s2.png")
+    shutil.copy(originals / "s1.png", "same file.png")
+    write_image(Path("same pixels.png"), morph, {**says_morph, "alpha": 0.5})
+    cv2.imwrite("repacked.png", cv2.imread(str(originals / "s0.png")))
+    write_image(Path("s0+s1.png"), 255 - morph, says_morph)  # a printed name, but other pixels
+    write_image(Path("printed unmarked.png"), read_image(originals / "s2.png"), says_morph)
+    wanted = [Wanted((file.stem,), file, tmp_path / "out" / file.name) for file in tmp_path.glob("*.png")]
+    found = PrintedMedium(run=printed.folder).collect(wanted, sha256, untracked)
+    lost = {each.original.stem: reason for each, reason in found.lost.items()}
+    assert lost == dict.fromkeys(["s0+s1", "printed unmarked"], "not in the print run")
+    for name, scan in {"same file": "s1", "same pixels": "s0+s2", "repacked": "s0"}.items():
+        assert sha256(tmp_path / f"out/{name}.png") == sha256(ingested[0] / f"{scan}.png")
 
 
 def test_the_quality_figures_are_those_of_the_devices(ingested):
