@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 _UP_FILTER = 2
 _PIXELS_PER_METRE = 11811  # 300 ppi
+# If ISA-L's main loop begins a stream, it hashes its own address, and the bytes vary between runs (2.32, x86-64).
+# A flushed opening of 4 to 16 bytes goes through other code.
+_OPENING_BYTES = 8
 
 
 def _chunk(kind: bytes, body: bytes) -> bytes:
@@ -34,7 +37,9 @@ def deflate_rows(image: NDArray[np.uint8]) -> bytes:
     filtered[:, 0] = _UP_FILTER
     filtered[0, 1:] = rows[0]
     np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
-    return isal_zlib.compress(filtered.data, 1)
+    data, stream = filtered.ravel().data, isal_zlib.compressobj(1)
+    opening = stream.compress(data[:_OPENING_BYTES]) + stream.flush(isal_zlib.Z_SYNC_FLUSH)
+    return b"".join([opening, stream.compress(data[_OPENING_BYTES:]), stream.flush()])
 
 
 def inflate_rows(data: bytes, height: int, width: int, channels: int = 3) -> NDArray[np.uint8] | None:

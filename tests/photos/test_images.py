@@ -2,18 +2,21 @@
 
 import io
 import struct
+import threading
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
 import pytest
+from isal import isal_zlib
 from PIL import Image, ImageCms
 
 from morphkit import MorphkitError, compare_photos, load_recognizer, read_image
 from morphkit.files import list_files, safe_name
 from morphkit.images import read_origin, write_image
 from morphkit.origin import morph_origin
-from morphkit.png import decode_own_png
+from morphkit.png import decode_own_png, encode_png
 
 
 @pytest.fixture(scope="module")
@@ -122,6 +125,27 @@ def test_a_damaged_png_of_our_own_is_never_misread(tmp_path, seed):
     data[rng.integers(data.index(b"IDAT"), len(data))] ^= 1 << rng.integers(8)
     found = decode_own_png(bytes(data), *image.shape[1::-1])
     assert found is None or (found == image).all()
+
+
+@pytest.mark.parametrize("width", [20, 2000])  # ISA-L sizes its hash table to a short input
+def test_a_pngs_bytes_do_not_depend_on_where_the_compressor_lies_in_memory(width):
+    row = np.random.default_rng(0).integers(256, size=3 * width, dtype=np.uint8)
+    row[20:26], row[30:35], row[60:] = row[1:7], row[:5], 0  # so that the first hash entries count
+    image, threads = row.reshape(1, width, 3), 200
+    together, ballast = threading.Barrier(threads), []
+
+    def on_another_stack(_):
+        together.wait()
+        return encode_png(image, {})
+
+    def further_up_the_heap(_):
+        ballast.append(isal_zlib.compressobj(0))
+        return encode_png(image, {})
+
+    with ThreadPoolExecutor(threads) as pool:
+        files = {*pool.map(on_another_stack, range(threads)), *map(further_up_the_heap, range(8192))}
+    assert len(files) == 1
+    assert (np.array(Image.open(io.BytesIO(files.pop()))) == image).all()
 
 
 def test_clutter_is_not_listed(tmp_path):
