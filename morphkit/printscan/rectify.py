@@ -34,6 +34,12 @@ def _remap(pixels: NDArray[Any], nodes: Points, size: Size, kernel: int, times: 
     return cv2.remap(pixels, x, y, kernel, borderMode=cv2.BORDER_REPLICATE)
 
 
+def _means(pixels: NDArray[Any], side: int) -> NDArray[Any]:
+    """Of the square that starts at each pixel. cv2.blur would round upwards, by a third of a level."""
+    mean = np.full((side, side), 1 / side**2, np.float32)
+    return cv2.filter2D(pixels, -1, mean, anchor=(0, 0), borderType=cv2.BORDER_REPLICATE)
+
+
 def rough_crop(pixels: NDArray[Any], warp: Warp, box: Box, size: Size) -> NDArray[Any]:
     """For finding things, in a scan of about the crop's resolution."""
     return _remap(pixels, _nodes(warp, box, size), size, cv2.INTER_LINEAR)
@@ -53,11 +59,12 @@ def crop(pixels: NDArray[Any], warp: Warp, box: Box, size: Size) -> NDArray[Any]
         return _remap(part, nodes, size, cv2.INTER_LANCZOS4)
     if np.allclose(densities, times, rtol=_WHOLE_WITHIN):
         # Samples a whole pixel apart share their weights, so averaging first gives the same crop from fewer of them.
-        # cv2.blur would round upwards, by a third of a level.
-        mean = np.full((times, times), 1 / times**2, np.float32)
-        part = cv2.filter2D(part, -1, mean, anchor=(0, 0), borderType=cv2.BORDER_REPLICATE)
-        nodes, times = nodes - (times - 1) / 2, 1
+        part, nodes, times = _means(part, times), nodes - (times - 1) / 2, 1
     if part.ndim == 3:
         part = cv2.cvtColor(part, cv2.COLOR_RGB2RGBA)  # four channels remap twice as fast as three
-    found = cv2.resize(_remap(part, nodes, size, cv2.INTER_LINEAR, times), size, interpolation=cv2.INTER_AREA)
+    found = _remap(part, nodes, size, cv2.INTER_LINEAR, times)
+    if times == 2:  # cv2.resize would round a halved image upwards, by an eighth of a level
+        found = cv2.resize(_means(found, 2), size, interpolation=cv2.INTER_NEAREST)
+    else:
+        found = cv2.resize(found, size, interpolation=cv2.INTER_AREA)
     return cv2.cvtColor(found, cv2.COLOR_RGBA2RGB) if found.ndim == 3 else found

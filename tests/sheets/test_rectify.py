@@ -7,7 +7,7 @@ from morphkit.printscan.rectify import crop
 from morphkit.printscan.warp import Warp
 
 
-@pytest.mark.parametrize("density", [1, 1.5, 2, 2.016, 3, 4])
+@pytest.mark.parametrize("density", [1, 1.5, 2, 2.016, 2.5, 3, 3.5, 4])
 @pytest.mark.parametrize("degrees", [0.7, 91])
 def test_a_crop_is_the_mean_over_each_pixel_with_no_shift_of_place_or_level(density, degrees):
     noise = ndimage.gaussian_filter(np.random.default_rng(0).standard_normal((600, 600)), 2 * density)
@@ -18,4 +18,4 @@ def test_a_crop_is_the_mean_over_each_pixel_with_no_shift_of_place_or_level(dens
     where = np.tensordot(affine, [x, y, np.ones_like(x)], 1)[::-1] - 0.5
     expected = ndimage.map_coordinates(scan.astype(float), where).reshape(100, 4, 100, 4).mean((1, 3))
     error = crop(scan, Warp((100, 100), affine), Box(-50, -50, 100, 100), (100, 100)) - expected
-    assert error.std() < 0.7 and abs(error.mean()) < (0.15 if density == 1.5 else 0.03)
+    assert error.std() < 0.7 and abs(error.mean()) < 0.03
