@@ -64,8 +64,11 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
+def sha256(source: Path | bytes) -> str:
+    """Of a file, or of its content if that is already at hand."""
+    if isinstance(source, bytes):
+        return hashlib.sha256(source).hexdigest()
+    with source.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 

@@ -1,6 +1,5 @@
 """Faces and their crops, found in each image file's own pixels and cached under the file's SHA-256."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -10,7 +9,7 @@ from morphkit.cache import Cache
 from morphkit.errors import SampleError
 from morphkit.faces.align import ALIGNMENTS
 from morphkit.faces.detect import Box, find_face
-from morphkit.files import write_bytes
+from morphkit.files import sha256, write_bytes
 from morphkit.fingerprint import code_digest
 from morphkit.images import Image, decode_image, png_bytes
 from morphkit.origin import Origin
@@ -59,6 +58,6 @@ class ImageWriter:
 
     def __call__(self, path: Path, image: Image, origin: Origin) -> None:
         write_bytes(path, data := png_bytes(image, origin))
-        key = hashlib.sha256(data).hexdigest()
+        key = sha256(data)
         for crops in self.crops:
             crops.keep((image, key))

@@ -1,6 +1,5 @@
 """Image files to a detector's features or scores, through the cache."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
@@ -15,6 +14,7 @@ from morphkit.detection import run_detector
 from morphkit.detection.framing import SIDE_PX, reframe, side_of
 from morphkit.errors import MorphkitError, SampleError
 from morphkit.faces.detect import Points, find_landmarks
+from morphkit.files import sha256
 from morphkit.fingerprint import code_digest
 from morphkit.images import Image, decode_image
 from morphkit.parallel import batched, network_map, parallel_map
@@ -49,7 +49,7 @@ def _portraits(landmarks: Cache, side: int, files: Files) -> list[Image] | str:
     try:
         for file in files:
             data = file.read_bytes()
-            image, key = decode_image(data), hashlib.sha256(data).hexdigest()
+            image, key = decode_image(data), sha256(data)
             found.append(reframe(image, landmarks.fetch(key, partial(_locate, image, key)), side))
     except SampleError as error:
         return str(error)
