@@ -6,7 +6,7 @@ from pathlib import Path
 from morphkit.cache import digest
 from morphkit.errors import MorphkitError, SampleError, some
 from morphkit.files import sha256, write_bytes, write_json
-from morphkit.images import read_image, read_origin
+from morphkit.images import decode_image, naming, read_origin
 from morphkit.printscan import QUALITY, Collected, Quality, Track, Wanted, untracked
 from morphkit.printscan.ingest import ScannedRun
 from morphkit.printscan.manifest import SCANS, Manifest, Photo, read_manifest
@@ -26,6 +26,7 @@ def _places(
         # A bare name could be another method's morph, so only the content vouches for it.
         named = (by_name[name] for name in each.names if "/" in name and name in by_name)
         places[each] = next(named, None) or by_file.get(checksum(each.original))
+    # Only prints that are left over are sought by pixels, so a run of part of a study decodes nothing.
     taken = {place[:2] for place in places.values() if place}
     # A scan inherits what its print said, so an unmarked print cannot stand for a morph.
     by_pixels = {
@@ -35,7 +36,9 @@ def _places(
     }
     for each, place in places.items():
         if by_pixels and not place:
-            places[each] = by_pixels.get((digest(read_image(each.original)), read_origin(each.original).get("morph")))
+            data = each.original.read_bytes()
+            with naming(each.original):
+                places[each] = by_pixels.get((digest(decode_image(data)), read_origin(data).get("morph")))
     return places
 
 
