@@ -1,9 +1,15 @@
 """Measure how far face morphs fool face recognition, and how well detectors catch them."""
 
+import os
 from importlib import import_module
 from typing import Any
 
 __version__ = "0.1.0"
+
+# These libraries report usage to their makers unless told otherwise before their import. Workers inherit the settings.
+os.environ.update(
+    ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1", RAY_USAGE_STATS_ENABLED="0", DVC_NO_ANALYTICS="1"
+)
 
 # Imported on first use, so that `import morphkit` costs nothing.
 _EXPORTS = {

@@ -17,10 +17,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphkit.errors import SampleError
-from morphkit.files import write_bytes
+from morphkit.files import sha256, write_bytes
 
 _ENTRY = "[0-9a-f]" * 62
 _ABANDONED_S = 3600
+_SETTLED_NS = 2 * 10**9  # a younger file could change again within its clock's tick
 
 
 def cache_root() -> Path:
@@ -87,6 +88,15 @@ class Cache:
         if array.dtype.kind == "U":
             raise SampleError(str(array))
         return array
+
+
+def file_digest(path: Path) -> str:
+    """A file's SHA-256, read again only if the file has changed."""
+    stat = path.stat()
+    if time.time_ns() - stat.st_ctime_ns < _SETTLED_NS:
+        return sha256(path)
+    key = digest(str(path.resolve()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    return Cache.named("digests").fetch(key, lambda: np.array(sha256(path).encode())).item().decode()
 
 
 def _entries() -> Iterator[tuple[Path, os.stat_result]]:

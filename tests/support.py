@@ -1,6 +1,7 @@
 """Real faces, commands and studies for the tests."""
 
 import re
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -77,9 +78,25 @@ class Study:
         output = self.run("dvc", "repro", *arguments, **options).stdout
         return re.findall(r"Running stage '(?:[^':]*:)?([^']*)'", output)
 
+    def attempt(self, *command):
+        """Run a command that may fail. Returns whether it succeeded."""
+        return not subprocess.run([str(part) for part in command], cwd=self.folder, capture_output=True).returncode
+
+    def git_objects(self):
+        """Everything that git holds, in any commit, experiment or stash, or staged."""
+        command = ["git", "cat-file", "--batch-all-objects", "--batch"]
+        return subprocess.run(command, cwd=self.folder, capture_output=True, check=True).stdout
+
+    def copy(self, folder):
+        return Study(Path(shutil.copytree(self.folder, folder, symlinks=True)))
+
+    def clone(self, folder):
+        run("git", "clone", "--quiet", self.folder, folder)
+        return Study(folder)
+
     def commit(self):
         self.run("git", "add", "--all")
-        self.run("git", "commit", "--quiet", "--message", "Run the study")
+        self.run("git", "commit", "--quiet", "--allow-empty", "--message", "Run the study")
 
     def results(self):
         from morphkit.metrics.table import Results, read_results

@@ -27,7 +27,7 @@ def _reading(cache: Path) -> dict[str, Any]:
 
     if not (PARAMS.is_file() or os.environ.get("MORPHKIT_CACHE")):
         return {"cache": cache, "track": track}
-    from morphkit.study.stamps import file_digest
+    from morphkit.cache import file_digest
 
     return {"cache": cache_root(), "checksum": file_digest, "track": track}
 

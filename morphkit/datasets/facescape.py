@@ -19,6 +19,7 @@ _GENDERS = {"m": "male", "male": "male", "f": "female", "female": "female", "-":
 
 
 class FaceScape(ScanDataset):
+    curated: ClassVar[bool] = True
     credit: ClassVar[str] = "FaceScape, Yang et al., CVPR 2020, under its own licence"
     follows_paper: ClassVar[bool] = True
 

@@ -24,6 +24,7 @@ def _downloads() -> dict[str, Download]:
 
 
 class Frll(Dataset):
+    curated: ClassVar[bool] = True
     credit: ClassVar[str] = (
         "Face Research Lab London Set, DeBruine and Jones 2017, doi:10.6084/m9.figshare.5047666.v5, CC BY 4.0"
     )

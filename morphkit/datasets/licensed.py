@@ -24,6 +24,7 @@ _IMAGE = r"\.(?:ppm|png|jpe?g|tiff?)(?:\.bz2)?"
 class _Licensed(Dataset):
     """A subject's first usable photo is the reference, unless the morphs of `pairs.morphs` name their sources."""
 
+    curated: ClassVar[bool] = True
     title: ClassVar[str]
     source: ClassVar[str]
     layout: ClassVar[str]

@@ -14,6 +14,9 @@ from morphkit.datasets.base import Dataset, Sample
 from morphkit.datasets.scans import ScanDataset
 from morphkit.errors import MorphkitError, SampleError
 from morphkit.faces import ict
+from morphkit.faces.copies import Thumbnails, thumbnails
+from morphkit.faces.detect import find_face, find_landmarks
+from morphkit.faces.portrait import frame_portrait
 from morphkit.images import decode_image, read_origin
 from morphkit.settings import build
 
@@ -21,8 +24,8 @@ from morphkit.settings import build
 def _source(photos: Any) -> Dataset:
     if not isinstance(photos, dict) or "kind" not in photos:
         raise ValueError("`photos` must describe a dataset of photos, such as {kind: frll}")
-    if "pairs" in photos:
-        raise ValueError("`pairs` belongs beside `photos`, not under it")
+    if misplaced := photos.keys() & {"pairs", "twins"}:
+        raise ValueError(f"`{min(misplaced)}` belongs beside `photos`, not under it")
     try:
         return build(KINDS, str(photos["kind"]), {key: value for key, value in photos.items() if key != "kind"})
     except MorphkitError as error:
@@ -52,6 +55,15 @@ class Lifted(ScanDataset):
     def credit(self) -> str:  # type: ignore[override]
         credits = (getattr(self.source, "credit", ""), ict.CREDIT if self.head_model == "ict" else "")
         return "; lifted with ".join(filter(None, credits))
+
+    @property
+    def curated(self) -> bool:  # type: ignore[override]
+        return self.source.curated
+
+    def thumbnails(self, sample: Sample) -> Thumbnails:
+        photo = decode_image(self.source.read(sample))
+        landmarks = find_landmarks(photo, find_face(photo))
+        return thumbnails(photo, landmarks, frame_portrait(photo, landmarks).image)
 
     def code_modules(self) -> list[str]:
         return [type(self.source).__module__]

@@ -22,6 +22,7 @@ def _mended(path: Path) -> bytes:
 
 
 class Orl(Dataset):
+    curated: ClassVar[bool] = True
     credit: ClassVar[str] = "The Database of Faces, AT&T Laboratories Cambridge"
 
     restricted: bool = False

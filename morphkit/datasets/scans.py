@@ -13,6 +13,7 @@ from morphkit.datasets.base import Dataset, Sample
 from morphkit.datasets.folder import Folder
 from morphkit.errors import SampleError
 from morphkit.faces import ict
+from morphkit.faces.copies import Thumbnails
 from morphkit.faces.head_model import HeadModel
 from morphkit.faces.sculpted import sculpted_head
 from morphkit.files import sha256
@@ -49,6 +50,10 @@ class ScanDataset(Dataset):
         if is_morph(sample.path):
             raise SampleError("its metadata says that it is a morph")
         return prepare_face(decode_scan(sample.path), spacing=self.spacing, unit=self.unit).cloud
+
+    def thumbnails(self, sample: Sample) -> Thumbnails | None:
+        """The thumbnails of the photo that the face is made from, if there is one."""
+        return None
 
     def requirements(self) -> list[Requirement]:
         return [ict.requirement()] if self.head_model == "ict" else []

@@ -6,11 +6,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from morphkit.errors import SampleError
 from morphkit.faces.align import ALIGNMENTS
 from morphkit.faces.detect import find_face
 from morphkit.images import Image, decode_image, naming
 from morphkit.recognition import Metric, Recognizer, load_recognizer
-from morphkit.recognition.scores import higher_is_match, score_matrix
+from morphkit.recognition.scores import higher_is_match, score_matrix, template_fault
 
 _CROP_MARGIN = 0.5  # of the face's width
 
@@ -37,5 +38,8 @@ def compare_photos(a: Path | str, b: Path | str, recognizer: Recognizer | str = 
     """Find the face in each photo, and compare the two."""
     system = load_recognizer(recognizer) if isinstance(recognizer, str) else recognizer
     templates = system.embed(np.stack([crop_photo(path, system.alignment) for path in (a, b)]))
+    for path, template in zip((a, b), templates, strict=True):
+        if fault := template_fault(np.asarray(template)):
+            raise SampleError(f"{path}: {fault}")
     score = score_matrix(templates[:1], templates[1:], system.metric).item()
     return Comparison(score, higher_is_match(system.metric), system.metric)

@@ -12,6 +12,13 @@ def higher_is_match(metric: Metric) -> bool:
     return metric == "cosine"
 
 
+def template_fault(template: NDArray[Any]) -> str:
+    """Why a template is a failure to acquire; empty if it is usable. Many recognisers give zeros when they fail."""
+    if not np.isfinite(template).all():
+        return "its template is not finite"
+    return "" if template.any() else "its template is all zeros"
+
+
 def _prepared(templates: NDArray[Any], metric: Metric) -> NDArray[np.float64]:
     vectors = np.asarray(templates, np.float64)
     if metric == "cosine":

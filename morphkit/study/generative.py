@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from morphkit.cache import Cache, digest
+from morphkit.cache import Cache, digest, file_digest
 from morphkit.device import describe_device
 from morphkit.faces.portrait import Portrait
 from morphkit.files import sha256, write_bytes
@@ -19,7 +19,7 @@ from morphkit.origin import morph_origin
 from morphkit.parallel import batched, network_map
 from morphkit.study.catalog import Entry
 from morphkit.study.progress import say, track
-from morphkit.study.stamps import file_digest
+from morphkit.study.user_code import class_digest
 
 
 def _contributors(entries: Sequence[Entry]) -> list[str]:
@@ -77,7 +77,7 @@ def generate_morphs(
     [(device, settings, size)] = network_map(
         lambda _: (describe_device(), morpher.recorded(), morpher.batch_size()), [0]
     )
-    recipe = (weights, code_digest(type(morpher).__module__), device, settings["precision"])
+    recipe = (weights, class_digest(morpher), device, settings["precision"])
     latents = Cache.named("latents", *recipe, morpher.inversion_settings())
     morphs = Cache.named("morphs", *recipe, code_digest(__name__), kind, settings)
     keys = {who: digest(sha256(photos[who]), sha256(photos[who].with_suffix(".npy"))) for who in _contributors(entries)}

@@ -1,15 +1,19 @@
 vars: [../../params.yaml]
 stages:
-  # Points .morphkit/code at the installed morphkit, so that DVC sees its code without an absolute path.
+  # Links the installed morphkit into .morphkit/, so that DVC sees its code and libraries without an absolute path.
   link:
     wdir: ../..
     cmd: morphkit stage link
     outs:
       - .morphkit/code/py.typed: {cache: false, persist: true}
+      - .morphkit/versions.json: {cache: false, persist: true}
   # Checks params.yaml, and stamps each stage's code and each entry's files. Later stages depend on the stamps.
   check:
     wdir: ../..
     cmd: morphkit stage check
-    deps: [params.yaml, inputs, .morphkit/code]
+    # morphkit turns this on while your own code depends on something outside inputs/.
+    always_changed: false
+    deps: [params.yaml, .morphkit/inputs, .morphkit/code, .morphkit/versions.json]
     outs:
-      - data/stamps: {remote: "${remote}"}
+      # `persist` keeps DVC from restoring the stamps of an earlier run in place of running the stage.
+      - data/stamps: {remote: "${remote}", persist: true}

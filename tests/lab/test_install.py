@@ -20,7 +20,7 @@ def source(tmp_path_factory):
     for name in ("morphkit", "stages"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__", "dvc.lock"))
     singles = "pyproject.toml README.md LICENSE dvc.yaml params.yaml .dvcignore .gitattributes .gitignore"
-    for name in [*singles.split(), ".dvc/config", ".dvc/.gitignore", "inputs/README.md"]:
+    for name in [*singles.split(), ".dvc/.gitignore", "inputs/README.md"]:
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / name, folder / name)
     run("git", "init", "--quiet", cwd=folder)
@@ -71,7 +71,11 @@ def test_the_starter_runs_and_follows_the_installed_code(request, source, tmp_pa
     assert study.results().one(metric="threshold").value != before
 
     edit(package / "__init__.py", '__version__ = "', '__version__ = "1')
+    assert study.repro() == ["check", "report"]  # a release that changes no code keeps every result
+    assert "<td>10." in (study.folder / "reports/index.html").read_text()
+
     edit(package / "study/skeleton/dvc.yaml", "# ", "# New. ")
     assert "run `morphkit upgrade`" in study.run("dvc", "repro", ok=False).stderr
     study.run("morphkit", "upgrade")
-    assert "portraits@orl" in study.repro()
+    assert "# New. " in (study.folder / "dvc.yaml").read_text()
+    study.repro()

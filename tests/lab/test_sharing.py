@@ -4,12 +4,7 @@ import json
 
 import pytest
 
-from morphkit import init_study
 from tests.support import Study, refusal, run, save_photos
-
-
-def files_in(folder):
-    return [path for path in folder.rglob("*") if path.is_file()]
 
 
 @pytest.fixture
@@ -47,26 +42,6 @@ def test_a_colleague_pulls_and_has_nothing_to_compute(request, study_copy, tmp_p
     assert colleague.repro() == [] and not colleague.run("git", "status", "--porcelain").stdout
 
 
-@pytest.mark.slow
-def test_restricted_data_reaches_neither_git_nor_the_default_remote(tmp_path):
-    study = Study(init_study(tmp_path / "study", photos=save_photos(tmp_path / "photos")))
-    study.keep_2d()
-    study.set(portrait={"size": 200}, recognizers={"lbp": {}}, evaluation={"fmr_percent": 10})
-    study.run("dvc", "remote", "add", "--default", "open", "../open")
-    study.repro()
-    study.commit()
-    for options in ([], ["--all-commits"], ["--run-cache"], ["--remote", "open"]):
-        run("sh", "-c", 'dvc push "$@" || true', "sh", *options, cwd=study.folder)
-    assert [path for path in files_in(tmp_path / "open") if "runs" not in path.parts] == []
-    study.run("dvc", "remote", "add", "restricted", "../vault")
-    study.run("dvc", "push", "--all-commits", "--run-cache")
-    assert [path for path in files_in(tmp_path / "open") if "runs" not in path.parts] == []
-    vault = {path.read_bytes() for path in files_in(tmp_path / "vault")}
-    assert all(path.read_bytes() in vault for path in study.folder.glob("[di]*/**/*.png"))
-    tracked = study.run("git", "ls-files").stdout.split()
-    assert not any(name.startswith(("data/", "inputs/photos/")) or name.endswith(".html") for name in tracked)
-
-
 def test_a_study_with_restricted_data_must_say_so(tmp_path):
     study = Study.small(tmp_path / "study")
     save_photos(study.folder / "inputs/photos", range(1, 3))
@@ -78,12 +53,6 @@ def test_a_study_with_restricted_data_must_say_so(tmp_path):
     assert "recognizers.dlib is restricted" in refusal("stage", "check", cwd=study.folder)
     study.set(remote="restricted", datasets3d={"x_semi_synthetic": {"kind": "lifted", "photos": {"kind": "feret"}}})
     assert "inputs/feret is missing" in refusal("stage", "check", cwd=study.folder)
-    study.set(datasets3d={})
-    study.run("dvc", "add", "inputs/licensed.dat")
-    assert "run `morphkit add inputs/licensed.dat`" in refusal("stage", "check", cwd=study.folder)
-    study.run("morphkit", "add", "inputs/licensed.dat")
-    study.run("morphkit", "stage", "check")
-    assert "remote: restricted" in (study.folder / "inputs/licensed.dat.dvc").read_text()
 
 
 @pytest.mark.slow

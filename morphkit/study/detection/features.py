@@ -15,7 +15,7 @@ from morphkit.detection.framing import SIDE_PX, reframe, side_of
 from morphkit.errors import MorphkitError, SampleError
 from morphkit.faces.detect import Points, find_landmarks
 from morphkit.files import sha256
-from morphkit.fingerprint import code_digest
+from morphkit.fingerprint import code_digest, is_own
 from morphkit.images import Image, decode_image
 from morphkit.parallel import batched, network_map, parallel_map
 from morphkit.study.crops import Faces
@@ -89,7 +89,9 @@ def _table(outputs: Sequence[Output]) -> tuple[NDArray[Any], list[str]]:
 def _from_pixels(params: Params, name: str, trials: Sequence[Files]) -> Described:
     detector = params.build("detectors", name)
     recipe = stamp(params, "detectors", name), weight_digests(params, "detectors", name), device_of(detector)
-    cache = Cache.named("detection", recipe, code_digest(_FRAMING))
+    # What a user's detector says of the first image changes with whatever its code reads unseen.
+    sample = [] if is_own(type(detector).__module__) else list(_compute(detector, trials[:1]))
+    cache = Cache.named("detection", recipe, code_digest(_FRAMING), *sample)
     distinct = list({file for files in trials for file in files})
     digests = dict(zip(distinct, keys_of(distinct), strict=True))
     keys = [digest(*(digests[file] for file in files)) for files in trials]

@@ -11,12 +11,13 @@ from morphkit import detection, recognition
 from morphkit.detection import is_differential, is_pretrained, run_detector
 from morphkit.detection.framing import reframe, side_of
 from morphkit.detection.trained import Part, Trained, TrainedOn, load_trained
-from morphkit.errors import MorphkitError, suggestion
+from morphkit.errors import MorphkitError, SampleError, suggestion
 from morphkit.faces.align import ALIGNMENTS
 from morphkit.faces.detect import find_face, find_landmarks
 from morphkit.faces.portrait import PORTRAIT_PX, make_portrait
 from morphkit.files import sha256
 from morphkit.images import Image, decode_image, naming
+from morphkit.recognition.scores import template_fault
 from morphkit.settings import Kinds, build
 from morphkit.study.detection.scores import model_name, models_folder, read_about, scores_folder
 from morphkit.study.detection.trials import default_training
@@ -125,7 +126,11 @@ class PhotoDetector:
             raise MorphkitError(f"the detector {self.kind} {kind} (--live)")
         inputs = np.stack([self._input(path) for path in (image, live) if path is not None])
         if self.recognizer:
-            output = self.model.compare(*np.asarray(self.recognizer.embed(inputs))[:, None], self.recognizer.metric)
+            templates = np.asarray(self.recognizer.embed(inputs))
+            for path, template in zip((image, live), templates, strict=True):
+                if fault := template_fault(template):
+                    raise SampleError(f"{path}: {fault}")
+            output = self.model.compare(*templates[:, None], self.recognizer.metric)
         else:
             output = run_detector(self.model, *inputs[:, None])
         if self.trained:

@@ -80,5 +80,5 @@ evaluation:
 
 seed: 0
 
-# The DVC remote for this study's outputs; "" is the default remote.
+# The DVC remote for this study's outputs; "" is the default remote. `restricted` restricts the study for good.
 remote: ""

@@ -14,9 +14,9 @@ from morphkit.errors import SampleError
 from morphkit.faces.depth_maps import Depth, depth_file, write_depth
 from morphkit.faces.depth_views import depth_map
 from morphkit.faces.render import render
-from morphkit.fingerprint import code_digest
 from morphkit.images import write_image
 from morphkit.origin import Origin
+from morphkit.study.user_code import class_digest
 
 
 def cached_face(source: ScanDataset, sample: Sample) -> tuple[Cloud, str]:
@@ -24,7 +24,7 @@ def cached_face(source: ScanDataset, sample: Sample) -> tuple[Cloud, str]:
     if sample.failure:
         raise SampleError(sample.failure)
     key = source.key(sample)
-    cache = Cache.named("faces", code_digest(type(source).__module__))
+    cache = Cache.named("faces", class_digest(source))
     rows = cache.fetch(key, lambda: source.face(sample).to_rows())
     return Cloud.from_rows(rows), key
 

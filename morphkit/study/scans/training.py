@@ -16,6 +16,7 @@ from morphkit.faces.depth_views import depth_map, simulated_map
 from morphkit.fingerprint import code_digest
 from morphkit.parallel import parallel_map
 from morphkit.study.progress import track
+from morphkit.study.user_code import class_digest
 
 _HEADS_PER_STEP, _FEWEST_HEADS, _MOST_HEADS = 3, 16, 4000
 
@@ -44,7 +45,7 @@ def _scan_map(source: ScanDataset, sample: Sample) -> tuple[Depth | str, str]:
         return sample.failure, ""
     try:
         key = source.key(sample)
-        return Cache.named("depth_maps", code_digest(__name__, type(source).__module__)).fetch(key, compute), key
+        return Cache.named("depth_maps", code_digest(__name__), class_digest(source)).fetch(key, compute), key
     except SampleError as error:
         return str(error), ""
 

@@ -1,30 +1,24 @@
 """What made these results."""
 
-import subprocess
-
 from morphkit.files import read_json
 from morphkit.report.blocks import Block, Chapter, Listing, Section, Table
-from morphkit.study.layout import PARAMS, STAMPS
+from morphkit.study.git import git
+from morphkit.study.layout import PARAMS, STAMPS, STUDY_STAMP
 from morphkit.study.params import SECTIONS
 from morphkit.study.sections.context import Context
-from morphkit.study.versions import versions
 from morphkit.tables import read_text
 
 
-def _git(*arguments: str) -> str:
-    return subprocess.run(["git", *arguments], capture_output=True, text=True, check=False).stdout.strip()
-
-
 def _commit() -> str:
-    commit = _git("rev-parse", "--verify", "--quiet", "HEAD")
+    commit = git("rev-parse", "--verify", "--quiet", "HEAD").strip()
     if not commit:
         return "none yet"
-    return commit + (", with params.yaml changed since" if _git("status", "--porcelain", "--", str(PARAMS)) else "")
+    return commit + (", with params.yaml changed since" if git("status", "--porcelain", "--", str(PARAMS)) else "")
 
 
 def chapter(contexts: list[Context]) -> Chapter:
     params = contexts[0].params
-    run = [["Commit", _commit()], *([name, version] for name, version in versions().items())]
+    run = [["Commit", _commit()], *([name, version] for name, version in read_json(STUDY_STAMP)["versions"].items())]
     models = {
         (name, model["kind"], f"{model['device']}, {model['precision']}", file, sha256)
         for context in contexts
@@ -43,7 +37,7 @@ def chapter(contexts: list[Context]) -> Chapter:
         *(f"Data: {credit}." for credit in credits),
         Table("versions", "Commit and versions", ["", "Version"], run),
         Table("models", "Models", ["Name", "Kind", "Device", "Weights", "SHA-256"], sorted(models)),
-        *([Table("inputs", "Files from inputs/", ["Entry", "Path", "SHA-256"], inputs)] if inputs else []),
+        *([Table("inputs", "Your own files", ["Entry", "Path", "SHA-256"], inputs)] if inputs else []),
         Listing("params.yaml", read_text(PARAMS)),
     ]
     return Chapter("Provenance", [Section("Settings and versions", blocks)])

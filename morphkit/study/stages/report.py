@@ -7,6 +7,7 @@ from morphkit.report.page import render_page, write_figures, write_tables
 from morphkit.study.layout import PRIVATE_REPORT, REPORTS, RESULTS
 from morphkit.study.params import load_params
 from morphkit.study.progress import say
+from morphkit.study.restriction import is_restricted_study
 from morphkit.study.sections import (
     attack_potential,
     detection,
@@ -23,7 +24,6 @@ from morphkit.study.sections import (
     vulnerability,
 )
 from morphkit.study.sections.context import Context
-from morphkit.study.sharing import restricted_entries
 
 _ORDER = (
     scans,
@@ -64,7 +64,7 @@ def run() -> None:
         figures = write_figures(chapters, folder)
     with staged_folder(REPORTS / "tables") as folder:
         write_tables(chapters, folder)
-    restricted = bool(restricted_entries(params))
+    restricted = is_restricted_study()
     page = render_page(chapters, figures, faces=not restricted)
     with_faces = render_page(chapters, figures, restricted=True) if restricted else page
     write_bytes(PRIVATE_REPORT, with_faces.encode())

@@ -1,22 +1,25 @@
 """Find and prepare the face in each of a 3D dataset's scans, and draw its views."""
 
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from morphkit.datasets.base import Sample
 from morphkit.datasets.scans import ScanDataset
 from morphkit.errors import SampleError
+from morphkit.faces.copies import Thumbnails
 from morphkit.files import safe_name, staged_folder
 from morphkit.study.catalog import Entry, assign_roles, write_index
 from morphkit.study.layout import BONA_FIDE, medium_folder
 from morphkit.study.limits import check_enough, check_size
 from morphkit.study.params import load_params
 from morphkit.study.progress import in_workers, summarise
+from morphkit.study.repeats import without_copies, without_resaved
 from morphkit.study.scans import cloud_file
 from morphkit.study.scans.faces import cached_face, origin_of, write_face
 
 
-def _prepare(source: ScanDataset, clouds: Path, views: Path, sample: Sample) -> tuple[Entry, str]:
+def _prepare(source: ScanDataset, clouds: Path, views: Path, sample: Sample) -> tuple[Entry, str, Thumbnails | None]:
     name = f"{safe_name(sample.name)}.png"
     entry = Entry(
         sample.name, sample.subject, sample.role, f"{BONA_FIDE}/{name}", "", "", sample.gender, sample.ethnicity
@@ -25,19 +28,15 @@ def _prepare(source: ScanDataset, clouds: Path, views: Path, sample: Sample) -> 
         cloud, key = cached_face(source, sample)
         write_face(cloud, clouds, views, name, origin_of(source))
     except SampleError as error:
-        return entry.failed(error), ""
-    return entry, key
+        return entry.failed(error), "", None
+    return entry, key, None if source.curated else source.thumbnails(sample)
 
 
-def _without_repeats(found: list[tuple[Entry, str]]) -> list[Entry]:
-    """Of two equal files, a reference is the one to keep."""
-    first: dict[str, str] = {}
-    for entry, key in sorted(found, key=lambda each: each[0].role != "reference"):
-        first.setdefault(key, entry.name)
-    return [
-        entry.failed(f"the same file as {first[key]}") if key and first[key] != entry.name else entry
-        for entry, key in found
-    ]
+def _same_files(keys: Sequence[str]) -> Iterator[tuple[int, int]]:
+    earlier: dict[str, list[int]] = {}
+    for at, key in enumerate(keys):
+        yield from ((other, at) for other in earlier.get(key, ()) if key)
+        earlier.setdefault(key, []).append(at)
 
 
 def run(dataset: str) -> None:
@@ -49,7 +48,9 @@ def run(dataset: str) -> None:
         staged_folder(medium_folder(dataset) / BONA_FIDE) as views,
     ):
         found = in_workers(partial(_prepare, source, clouds, views), samples, "Scans", chunk=4)
-        entries = assign_roles(_without_repeats(found))
+        prepared, keys, thumbnails = zip(*found, strict=True)
+        entries = without_copies(dataset, prepared, _same_files(keys), "the same file as", refuse=not source.curated)
+        entries = assign_roles(without_resaved(dataset, entries, thumbnails))
         summarise("Scans", entries)
         check_enough(dataset, entries, "scan")
         write_index(views, entries)
