@@ -19,6 +19,8 @@ stages:
     deps:
       - data/stamps
       - params.yaml
+      - data/images
+      - data/clouds
       - data/measurements
       - data/results
       - reports/results.csv

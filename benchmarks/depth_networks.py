@@ -4,12 +4,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness import new_study, shared_folder, time_command, time_function
-from morphkit.faces.ict import ict_head
+from morphkit.faces3d.ict import ict_head
 from morphkit.files import read_json
 from morphkit.recognition.depth import Geometric, Led3D
-from morphkit.study.scans import model_folder
-from tests.scans.heads import FACE, ict_model
-from tests.scans.test_depth import eer, unseen_heads
+from morphkit.study.layout import model_folder
+from tests.clouds.heads import FACE, ict_model
+from tests.clouds.test_depth import eer, unseen_heads
 
 _DATASET = "frll_semi_synthetic"
 

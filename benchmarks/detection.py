@@ -11,17 +11,19 @@ from benchmarks.photos import enlarged
 from morphkit import PhotoDetector
 from morphkit.datasets.frll import Frll
 from morphkit.detection.framing import SIDE_PX
-from morphkit.detection.texture import Texture
+from morphkit.detection.texture import TextureDetector
 from morphkit.faces.portrait import make_portrait
 from morphkit.metrics.bootstrap import draw_subjects, weights_of
-from morphkit.metrics.detection import detection_rates
+from morphkit.metrics.detector_errors import detection_rates
 from tests.detection.plain import plain_eer, plain_texture
 from tests.support import Study, orl_photo
 
 
 def texture():
     portraits = np.stack([make_portrait(orl_photo(subject), SIDE_PX).image for subject in range(1, 21)])
-    timing = time_function("`texture`'s features, each", partial(Texture().features, portraits), items=len(portraits))
+    timing = time_function(
+        "`texture`'s features, each", partial(TextureDetector().features, portraits), items=len(portraits)
+    )
     seconds, theirs = best_of(lambda: np.array([plain_texture(each) for each in portraits]))
     note = f"largest difference {np.abs(timing.result - theirs).max():.0e}"
     return timing.beside("SciPy and scikit-image", seconds / len(portraits), note)

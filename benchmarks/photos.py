@@ -16,10 +16,10 @@ from benchmarks.harness import Timing, best_of, new_study, time_command, time_fu
 from benchmarks.plain_script import PlainScript
 from morphkit import load_recognizer, read_image
 from morphkit.datasets.frll import Frll
+from morphkit.evaluation.results import Results, load_results
 from morphkit.faces.align import dlib_chip, five_points
 from morphkit.faces.detect import find_face
 from morphkit.faces.portrait import make_portrait
-from morphkit.metrics.table import Results, read_results
 from morphkit.printscan.simulate import SimulatedMedium
 from morphkit.tables import read_own_table
 
@@ -101,7 +101,7 @@ def photos_to_scores(samples, folder):
     worse = [
         max(np.linalg.norm(m - photos[who, "probe"][2]) for who in pair) for m, pair in zip(morphs, chosen, strict=True)
     ]
-    ours = Results(read_results(study / "reports/results.csv")).one(metric="threshold").value
+    ours = Results(load_results(study)).one(metric="threshold").value
     rows = read_own_table(study / "data/results/frll/scores/digital-digital/morphs/landmark.csv")
     rejected = {row["morph"] for row in rows if float(row["score"]) >= ours}
     rates = [100 * np.mean(each) for each in ([" + ".join(pair) not in rejected for pair in chosen], worse < threshold)]

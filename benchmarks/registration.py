@@ -10,7 +10,7 @@ import numpy as np
 import morphkit
 from benchmarks.harness import Timing, best_of, shared_folder, time_command, time_function
 from morphkit.clouds.ply import write_ply
-from tests.scans.heads import Pair, ict_model, random_head, real_scan, save_obj, scanned
+from tests.clouds.heads import Pair, ict_model, random_head, real_scan, save_obj, scanned
 
 _FIRST_SEED = 7000  # the defaults were tuned on seeds below 60
 
@@ -46,9 +46,11 @@ def registering(model, points, count, *, peer_count, peer_repeats=1):
         return timing
     if not find_spec("rustcpd"):
         return timing.noting(f"{note}; rustcpd is not installed")
-    some = pairs[:peer_count]
-    seconds, moved = best_of(lambda: [rustcpd_moved(pair) for pair in some], peer_repeats)
-    return timing.beside("rustcpd", seconds / len(some), f"{note}; rustcpd on {len(some)}: {mean_errors(some, moved)}")
+    timed = pairs[:peer_count]
+    seconds, moved = best_of(lambda: [rustcpd_moved(pair) for pair in timed], peer_repeats)
+    return timing.beside(
+        "rustcpd", seconds / len(timed), f"{note}; rustcpd on {len(timed)}: {mean_errors(timed, moved)}"
+    )
 
 
 def on_cuda(model):

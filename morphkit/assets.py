@@ -25,7 +25,7 @@ def dlib_model(name: str) -> Path:
 
 
 def downloads_root() -> Path:
-    """Downloads are public files, so all of a user's studies share them."""
+    """The folder of downloads. They are public files, so all of a user's studies share them."""
     return Path(os.environ.get("MORPHKIT_DOWNLOADS") or Path.home() / ".cache" / "morphkit")
 
 
@@ -67,7 +67,7 @@ class Download:
         return self.local
 
     def requirement(self, what: str, terms: str, instead: Path | None = None) -> Requirement:
-        """`instead` is a file that the user gave in its place."""
+        """The file as `morphkit doctor` lists it. `instead` is a file that the user gave in its place."""
         return Requirement(what, (instead or self.local).is_file(), self.url, terms, automatic=not instead)
 
     def _copy_to(self, target: Path) -> None:

@@ -25,7 +25,7 @@ _SETTLED_NS = 2 * 10**9  # a younger file could change again within its clock's 
 
 
 def cache_root() -> Path:
-    """Inside the study by default, since entries are made from faces."""
+    """The cache's folder. By default it is inside the study, since entries are made from faces."""
     study = Path(os.environ.get("DVC_ROOT", "."))  # a queued experiment runs in a copy, and DVC names the original
     return Path(os.environ.get("MORPHKIT_CACHE") or study / ".morphkit/cache").absolute()
 
@@ -51,7 +51,7 @@ class Cache:
 
     @classmethod
     def named(cls, kind: str, *recipe: object) -> Self:
-        """`recipe` is everything but the item itself that the arrays depend on."""
+        """The cache of one kind of array. `recipe` is everything but the item itself that the arrays depend on."""
         return cls(cache_root() / kind, digest(*recipe))
 
     def _path(self, key: str) -> Path:
@@ -100,7 +100,7 @@ def file_digest(path: Path) -> str:
 
 
 def _entries() -> Iterator[tuple[Path, os.stat_result]]:
-    """Only files with the cache's own names, whatever else its folder holds; and writes that were cut off."""
+    """The cache's entries and abandoned partial writes. Other files in its folder are left out."""
     for pattern, least_age_s in ((_ENTRY, -np.inf), (f".{_ENTRY}.*.partial", _ABANDONED_S)):
         for path in cache_root().glob(f"*/??/{pattern}"):
             with suppress(FileNotFoundError):

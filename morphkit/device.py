@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def default_device() -> torch.device:
-    """`MORPHKIT_DEVICE` if set, else CUDA when there is one, else the CPU."""
+    """The torch device: `MORPHKIT_DEVICE` if set, else CUDA when there is one, else the CPU."""
     import torch
 
     return torch.device(os.environ.get("MORPHKIT_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu"))

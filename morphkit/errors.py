@@ -19,7 +19,7 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     return f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(choices)}"
 
 
-def some(items: Iterable[object], *, most: int = 5) -> str:
+def first_few(items: Iterable[object], *, most: int = 5) -> str:
     """The first few items, and how many more there are."""
     texts = [str(item) for item in items]
     rest = f" and {len(texts) - most} more" if len(texts) > most else ""

@@ -21,7 +21,7 @@ def imported_names(statements: Iterable[ast.AST], package: str) -> Iterator[str]
         elif isinstance(node, ast.ImportFrom):
             module = resolve_name("." * node.level + (node.module or ""), package)
             yield from (module, *(f"{module}.{alias.name}" for alias in node.names))
-        else:
+        elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
             for body in _BODIES:
                 yield from imported_names(getattr(node, body, ()), package)
 

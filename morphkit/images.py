@@ -81,7 +81,7 @@ def _apply_profile(photo: Pillow.Image, profile: bytes) -> Pillow.Image:
 
 
 def decode_image(source: Path | bytes) -> Image:
-    """As `read_image`, for callers that keep the name and the reason of a failure apart."""
+    """A photo's upright sRGB pixels. Unlike `read_image`, it leaves the file's name out of a refusal."""
     with _opened(source) as photo:
         if photo.format == "PNG" and "srgb" in photo.info:
             image = decode_own_png(source if isinstance(source, bytes) else source.read_bytes(), *photo.size)
@@ -91,7 +91,7 @@ def decode_image(source: Path | bytes) -> Image:
 
 
 @contextmanager
-def naming(path: Path | str) -> Iterator[None]:
+def errors_about(path: Path | str) -> Iterator[None]:
     """Put a file's name before the reason why it cannot be used."""
     try:
         yield
@@ -101,12 +101,12 @@ def naming(path: Path | str) -> Iterator[None]:
 
 def read_image(path: Path | str) -> Image:
     """A photo as an upright H x W x 3 uint8 sRGB array."""
-    with naming(path):
+    with errors_about(path):
         return decode_image(Path(path))
 
 
 def checked_like(original: Image, made: Any, maker: str) -> Image:
-    """What a morpher or a medium returned, which may be anyone's code."""
+    """What a morpher or a medium returned, checked to have the original's shape and type."""
     made = np.asarray(made)
     if made.shape != original.shape or made.dtype != np.uint8:
         raise MorphkitError(f"{maker} must return uint8 {original.shape}, not {made.dtype} {made.shape}")

@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from morphkit.errors import SampleError
+
 Origin = dict[str, Any]
 """A morph has `morph`, `contributors` and `method`; a medium adds `medium`."""
 
@@ -14,18 +16,24 @@ def morph_origin(contributors: tuple[str, str], method: str, settings: dict[str,
     return {"morph": True, "contributors": list(contributors), "method": method, "settings": settings}
 
 
+def refuse_morph(origin: Origin) -> None:
+    """Refuse a file as a bona fide if it says that it is a morph."""
+    if origin.get("morph"):
+        raise SampleError("its metadata says that it is a morph")
+
+
 def record(origin: Origin) -> str:
-    """For programs."""
+    """The origin as JSON, for a file's metadata."""
     return json.dumps({"software": "morphkit", **origin})
 
 
 def parse_record(text: str) -> Origin:
-    """Empty for what other programs wrote."""
+    """The origin in a file's metadata; empty if another program wrote it."""
     return json.loads(text) if text.startswith(RECORD_START) else {}
 
 
 def describe(origin: Origin) -> str:
-    """For people."""
+    """The origin as sentences."""
     sentences = []
     if origin.get("morph"):
         sentences.append(

@@ -33,7 +33,7 @@ _WORKER_ENVIRONMENT = {
 
 
 def worker_count() -> int:
-    """`MORPHKIT_WORKERS` if set, else one per core."""
+    """The number of workers: `MORPHKIT_WORKERS` if set, else one per core."""
     from loky import cpu_count
 
     setting = os.environ.get("MORPHKIT_WORKERS")
@@ -52,7 +52,7 @@ def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 @lru_cache(maxsize=1)
 def _unpacked(work: bytes) -> Any:
-    """Once per worker, so that a model in it loads its weights once."""
+    """The work, unpickled once per worker, so that a model in it loads its weights once."""
     return pickle.loads(work)
 
 
@@ -75,7 +75,10 @@ def _local(work: Callable[[Any], Any], workers: int) -> Submit:
 
 
 def _cluster(work: Callable[[Any], Any], address: str, *, gpu: bool) -> tuple[Submit, int]:
-    """Ray runs a chunk again if its worker dies. All machines must see the study at the same path."""
+    """What starts a chunk on the cluster, and the number of its workers.
+
+    Ray runs a chunk again if its worker dies. All machines must see the study at the same path.
+    """
     try:
         import ray
     except ImportError:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from morphkit.errors import MorphkitError, some, suggestion
+from morphkit.errors import MorphkitError, first_few, suggestion
 
 Kinds = Mapping[str, str]
 """A kind's name, and the `module:Class` that it stands for."""
@@ -35,7 +35,7 @@ def explain(error: ValidationError) -> str:
         where = ".".join(str(part) for part in problem["loc"])
         text = problem["msg"].removeprefix("Value error, ")
         problems.append(f"{where}: {text}" if where else text)
-    return some(problems)
+    return first_few(problems)
 
 
 def find_class(kinds: Kinds, kind: str) -> type:

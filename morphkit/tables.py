@@ -41,7 +41,7 @@ def read_text(path: Path) -> str:
 
 
 def clean_cell(cell: str) -> str:
-    """Without padding and without the apostrophe that keeps it text; accents in one form."""
+    """A cell without padding and without the apostrophe that keeps it text, with accents in one form."""
     cell = cell.strip()
     if cell.startswith("'") and _FORMULA.match(cell):
         cell = cell[1:]
@@ -106,12 +106,12 @@ def read_table(path: Path, columns: Columns, required: Sequence[str]) -> Iterato
 
 
 def text_cell(value: object) -> object:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """A value that is safe in a spreadsheet: text that would run as a formula gets a leading apostrophe."""
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
 def write_rows(path: Path, rows: Iterable[Iterable[object]], *, separator: str = ",") -> None:
-    """For long tables, whose few texts have been through `text_cell` already."""
+    """Write a long table, whose few texts have been through `text_cell` already."""
     with staged_file(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter=separator, lineterminator="\n").writerows(rows)
 

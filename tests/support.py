@@ -99,9 +99,9 @@ class Study:
         self.run("git", "commit", "--quiet", "--allow-empty", "--message", "Run the study")
 
     def results(self):
-        from morphkit.metrics.table import Results, read_results
+        from morphkit.evaluation.results import Results, load_results
 
-        return Results(read_results(self.folder / "reports/results.csv"))
+        return Results(load_results(self.folder))
 
     def outputs(self):
         """The SHA-256 of every file that the stages wrote."""

@@ -1,18 +1,27 @@
 """The manual's examples work as typed. Its `console` blocks need a study or files: see test_walkthroughs.py."""
 
+import os
 import re
+import shutil
 import sys
 
 import pytest
 from PIL import Image
 from ruamel.yaml import YAML
 
+from morphkit.fingerprint import PACKAGE
+from morphkit.study.components import Study
 from morphkit.study.params import SECTIONS, Params
 from tests.support import PAGES, ROOT, blocks_of, orl_photo, run, save_photos, tiny_study
 
 
 def blocks(language):
     return [pytest.param(text, id=page.stem) for page in PAGES for text in blocks_of(language, page)]
+
+
+def saved_modules(page):
+    """Each block of Python that follows a sentence such as "Save this as `inputs/x.py`:", with that name."""
+    return re.findall(r"`(\S+\.py)`:\n\n```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
 @pytest.fixture
@@ -36,13 +45,36 @@ def test_programs(folder, text):
 
 
 @pytest.mark.parametrize("text", blocks("yaml"))
-def test_settings(text):
+def test_settings(text, tmp_path, monkeypatch):
+    """Each example is built. A `module:Class` comes from the block that its page says to save under inputs/."""
+    for page in PAGES:
+        for name, code in saved_modules(page):
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_text(code)
+    monkeypatch.chdir(tmp_path)
     yaml = YAML(typ="safe")
     example, starter = yaml.load(text), yaml.load(ROOT / "params.yaml")
-    params = Params.model_validate(starter | example)
+    study = Study(Params.model_validate(starter | example))
     for section in SECTIONS.keys() & example.keys():
-        for name in example[section]:
-            assert ":" in params.kind(section, name) or params.build(section, name) is not None
+        assert [component.name for component in study.sections[section].values()] == list(example[section])
+
+
+@pytest.mark.slow
+def test_the_three_additions_take_one_module_and_two_edits_each(tmp_path, monkeypatch):
+    page = ROOT / "docs/architecture.md"
+    shutil.copytree(PACKAGE, tmp_path / "morphkit", ignore=shutil.ignore_patterns("__pycache__"))
+    study = tiny_study(tmp_path / "study", media={"dim": {"kind": "dimmed"}})
+    for name in ("dvc.yaml", "stages"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    for name, code in saved_modules(page):
+        (tmp_path / name).write_text(code)
+    for name, line, anchor in re.findall(r"^\| `(morphkit/\S+)` \| `(.+)` \| `(.+)` \|$", page.read_text(), re.M):
+        before, after = (tmp_path / name).read_text().split(f"{anchor}\n")
+        (tmp_path / name).write_text(f"{before}{anchor}\n{line}\n{after}")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    study.repro()
+    assert study.results().one(enrolled="dim", metric="d_prime").value > 1
+    assert "Separation of mated and non-mated scores" in (study.folder / "reports/index.html").read_text()
 
 
 @pytest.mark.slow

@@ -23,7 +23,7 @@ def detect(
     as_json: AsJson = False,
 ) -> None:
     """Score a photo from 0 (bona fide) to 1 (morph), and say what the detector was trained on."""
-    from morphkit.study.detection.photos import PhotoDetector
+    from morphkit.study.photo_detector import PhotoDetector
 
     found = PhotoDetector(detector, trust=trust or (), **parse_settings(extra, weights=weights)).detect(image, live)
     if as_json:

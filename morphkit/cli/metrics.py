@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from morphkit.cli.options import AsJson, parse_settings, print_json
-from morphkit.errors import MorphkitError, some
+from morphkit.errors import MorphkitError, first_few
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Metrics of score files. Rates are percentages.")
 
@@ -98,7 +98,7 @@ def morphs(
 def detection(
     scores: Both = None,
     bona_fide: Annotated[Path | None, typer.Option(help="A detector's scores of bona fides.")] = None,
-    morph: Annotated[Path | None, typer.Option("--morph", "--morphs", help="Its scores of morphs.")] = None,
+    morph: Annotated[Path | None, typer.Option("--morph", help="Its scores of morphs.")] = None,
     high: Annotated[bool | None, typer.Option("--high-is-morph/--low-is-morph", help="High by default.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -123,5 +123,5 @@ def fid(
 
     summary = fid_of_folders(a, b, extractor, **parse_settings(None, weights=weights))
     if not as_json and (others := summary.pop("not_images")):
-        _notify(f"Not images, and left out: {some(others)}")
+        _notify(f"Not images, and left out: {first_few(others)}")
     _show(summary, as_json)

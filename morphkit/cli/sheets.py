@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from morphkit.cli.options import AsJson, print_json
-from morphkit.errors import MorphkitError, some
+from morphkit.errors import MorphkitError, first_few
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Print photos on sheets, and read their scans.")
 
@@ -20,7 +20,10 @@ Originals = Annotated[Path | None, typer.Option(help="Where the printed folder i
 
 
 def _reading(cache: Path) -> dict[str, Any]:
-    """In a study, share the cache with `dvc repro`, which then has no scan left to read."""
+    """The options for reading scans.
+
+    In a study they share the cache with `dvc repro`, which then reads no scan again.
+    """
     from morphkit.cache import cache_root
     from morphkit.study.layout import PARAMS
     from morphkit.study.progress import track
@@ -58,7 +61,7 @@ def print_run(
 
     others: list[Path] = []
     if (images / PARAMS).is_file():
-        from morphkit.study.paper import IMAGES, study_photos
+        from morphkit.study.print_names import IMAGES, study_photos
 
         photos = study_photos(images, dataset or [], method or [])
         images, label = images / IMAGES, label or out.resolve().name
@@ -73,12 +76,12 @@ def print_run(
     count = len(manifest.sheets)
     files = dict.fromkeys(out / settings.place(sheet)[0] for sheet in range(1, count + 1))
     on_sheets = f"on {count:,} sheets" if count > 1 else "on one sheet"
-    print(f"Run {manifest.id}: {sum(map(len, manifest.sheets)):,} photos {on_sheets}, in {some(files)}")
+    print(f"Run {manifest.id}: {sum(map(len, manifest.sheets)):,} photos {on_sheets}, in {first_few(files)}")
     print(f"Print at 100%, scan into {out / 'scans'}, then: morphkit sheets ingest {shlex.quote(str(out))} --out DIR")
     if others:
-        say(f"Left out, as they are not images to print: {some(file.relative_to(images) for file in others)}")
+        say(f"Left out, as they are not images to print: {first_few(file.relative_to(images) for file in others)}")
     if twins := twins_of(out, manifest.id):
-        say(f"These are the same sheets as those of {some(twins)}. For another device, give --printer or --label.")
+        say(f"These are the same sheets as those of {first_few(twins)}. For another device, give --printer or --label.")
 
 
 @app.command()
@@ -105,7 +108,7 @@ def ingest(
     """Crop every photo from the scans in RUN/scans/, and write a quality sheet."""
     from morphkit.printscan.printed import ingest_scans
     from morphkit.printscan.remarks import remarks
-    from morphkit.study.sections.print_runs import write_quality_sheet
+    from morphkit.report.sections.print_runs import write_quality_sheet
 
     quality = ingest_scans(run, out, originals=originals, **_reading(out / ".cache"))
     write_quality_sheet(out / "quality.html", run.resolve().name, quality)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from morphkit.images import Image
 
-SCAN_SUFFIXES = frozenset([".obj", ".pcd", ".ply", ".xyz", ".xyzrgb"])
-MAX_SCAN_POINTS = 20_000_000
-MAX_SCAN_BYTES = 600_000_000
+CLOUD_SUFFIXES = frozenset([".obj", ".pcd", ".ply", ".xyz", ".xyzrgb"])
+MAX_CLOUD_POINTS = 20_000_000
+MAX_CLOUD_BYTES = 600_000_000
 
 Array = NDArray[Any]
 Unit = Literal["um", "mm", "cm", "in", "m"]
@@ -46,20 +46,20 @@ class Cloud:
 
 
 @dataclass(frozen=True, eq=False)
-class Texture:
+class TextureMap:
     image: Image
     triangles: NDArray[np.bool_]  # those that it covers
 
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """Coloured by its textures, and elsewhere by its vertices."""
+    """A triangle mesh, coloured by its textures where it has any, and elsewhere by its vertices."""
 
     points: NDArray[np.float64]  # N x 3
     colours: NDArray[np.uint8]  # N x 3
     triangles: Array  # T x 3
     uv: Array | None = None  # T x 3 x 2; v is 0 at a texture's bottom
-    textures: Sequence[Texture] = ()
+    textures: Sequence[TextureMap] = ()
 
     def areas(self) -> NDArray[np.float64]:
         a, b, c = (self.points[corner] for corner in self.triangles.T)
@@ -97,7 +97,7 @@ class Mesh:
         return Cloud(blend(self.points[self.triangles]), colours)
 
 
-Scan = Cloud | Mesh
+Surface = Cloud | Mesh
 
 
 def to_bytes(values: Array) -> NDArray[np.uint8]:

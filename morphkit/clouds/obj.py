@@ -16,7 +16,7 @@ _BLOCK_BYTES = 16_000_000
 
 
 def _text(path: Path) -> bytes:
-    """With a line feed before every line."""
+    """The file's text, with a line feed before every line."""
     return b"\n" + path.read_bytes().removeprefix(b"\xef\xbb\xbf")
 
 

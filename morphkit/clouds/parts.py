@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.clouds import MAX_SCAN_POINTS, Cloud, Mesh, Scan, Texture, to_bytes
+from morphkit.clouds import MAX_CLOUD_POINTS, Cloud, Mesh, Surface, TextureMap, to_bytes
 from morphkit.errors import SampleError
 from morphkit.images import read_image
 
@@ -16,12 +16,12 @@ _FEWEST_POINTS = 500
 
 
 def check_count(count: int) -> None:
-    if count > MAX_SCAN_POINTS:
-        raise SampleError(f"{count:,} points or faces are past the limit of {MAX_SCAN_POINTS:,}; thin it first")
+    if count > MAX_CLOUD_POINTS:
+        raise SampleError(f"{count:,} points or faces are past the limit of {MAX_CLOUD_POINTS:,}; thin it first")
 
 
 def number_rows(text: bytes, what: str, **options: Any) -> NDArray[Any]:
-    """Lines that each hold as many numbers."""
+    """The numbers on lines of equal length, as a table."""
     if not text.strip():
         return np.empty((0, 3))
     try:
@@ -68,7 +68,7 @@ class Parts:
         if variances[0] <= 1e-8 * variances[2]:
             raise SampleError("flat: its points lie in one plane")
 
-    def scan(self) -> Scan:
+    def surface(self) -> Surface:
         self._check_points()
         points = np.asarray(self.points, np.float64)
         colours = np.zeros(points.shape, np.uint8) if self.colours is None else _as_bytes(self.colours)
@@ -88,5 +88,5 @@ class Parts:
                 raise SampleError(f"its texture {path.name} is missing")
         # Triangles with no colour of any kind, such as caps over holes, would come out black.
         kept = np.any(list(self.textures.values()), axis=0) | (self.colours is not None)
-        textures = [Texture(read_image(path), own[kept]) for path, own in self.textures.items()]
+        textures = [TextureMap(read_image(path), own[kept]) for path, own in self.textures.items()]
         return Mesh(points, colours, self.triangles[kept], self.uv[kept], textures)

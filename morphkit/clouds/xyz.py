@@ -31,7 +31,10 @@ def _split_header(text: bytes) -> tuple[list[bytes], int, bytes]:
 
 
 def _named_columns(body: bytes, width: int, names: list[bytes], wanted: list[bytes]) -> Parts:
-    """Other columns may hold text. Every row must be as wide, or an empty cell would shift the rest."""
+    """The points and colours of a file whose header names its columns.
+
+    Other columns may hold text. Every row must be as wide, or an empty cell would shift the rest.
+    """
     if names[: len(wanted)] == wanted:
         names = names[: max(width, len(wanted))]  # later names may have spaces in them
     if width != len(names):
@@ -42,7 +45,10 @@ def _named_columns(body: bytes, width: int, names: list[bytes], wanted: list[byt
 
 
 def _plain_columns(body: bytes) -> Parts:
-    """The colour is the first triple after x y z that does not have a normal's length."""
+    """The points and colours of a file without a header.
+
+    The colour is the first triple after x y z that does not have a normal's length.
+    """
     rows = number_rows(body, "rows")
     if rows.shape[1] not in (3, 4, 6, 9):
         raise SampleError(f"{rows.shape[1]} columns; give x y z r g b, with or without normals")

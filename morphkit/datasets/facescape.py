@@ -8,8 +8,8 @@ from pydantic import Field
 from morphkit.assets import Requirement
 from morphkit.clouds import Unit
 from morphkit.datasets.base import Role, Sample
+from morphkit.datasets.clouds import CloudDataset
 from morphkit.datasets.pairs import PairRule
-from morphkit.datasets.scans import ScanDataset
 from morphkit.errors import MorphkitError
 from morphkit.tables import read_text
 
@@ -18,7 +18,7 @@ _MALE_SHARE = 112 / 200
 _GENDERS = {"m": "male", "male": "male", "f": "female", "female": "female", "-": ""}
 
 
-class FaceScape(ScanDataset):
+class FaceScape(CloudDataset):
     curated: ClassVar[bool] = True
     credit: ClassVar[str] = "FaceScape, Yang et al., CVPR 2020, under its own licence"
     follows_paper: ClassVar[bool] = True
@@ -53,7 +53,9 @@ class FaceScape(ScanDataset):
         return self.path / subject / "models_reg" / f"{name}.obj"
 
     def _evaluated(self) -> dict[str, str]:
-        """With their genders. The lowest ids, whose eyes are not blurred, in the paper's share of men to women."""
+        """The evaluated subjects and their genders: the lowest ids, whose eyes are not blurred, in the article's sex
+        ratio.
+        """
         genders = self._genders()
         whole = [each for each in self._ids() if all(self._scan(each, name).is_file() for name in _SCANS.values())]
         if len(whole) < self.subjects:

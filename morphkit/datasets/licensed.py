@@ -22,7 +22,10 @@ _IMAGE = r"\.(?:ppm|png|jpe?g|tiff?)(?:\.bz2)?"
 
 
 class _Licensed(Dataset):
-    """A subject's first usable photo is the reference, unless the morphs of `pairs.morphs` name their sources."""
+    """A dataset that the user holds under licence.
+
+    A subject's first usable photo is the reference, unless the morphs of `pairs.morphs` name their sources.
+    """
 
     curated: ClassVar[bool] = True
     title: ClassVar[str]
@@ -40,7 +43,9 @@ class _Licensed(Dataset):
         raise NotImplementedError
 
     def _chosen(self, own: list[Sample], sources: set[str]) -> list[Sample]:
-        """At most `photos`, spread over the subject's sessions, but every source of a morph and at least one probe."""
+        """A subject's samples: at most `photos`, spread over sessions, but always every source of a morph and one
+        probe.
+        """
         named = [replace(sample, role="reference") for sample in own if sample.name in sources]
         rest = [sample for sample in own if sample.name not in sources]
         count = min(max((self.photos or len(own)) - len(named), 1), len(rest))
@@ -82,7 +87,7 @@ class _Licensed(Dataset):
 
 
 class Feret(_Licensed):
-    """The frontal photos, fa and fb."""
+    """Colour FERET's frontal photos, fa and fb."""
 
     credit: ClassVar[str] = "The FERET database, collected under the FERET program of the US Department of Defense"
     title: ClassVar[str] = "Colour FERET"
@@ -115,6 +120,6 @@ class Frgc(_Licensed):
     photos: int | None = Field(6, ge=2)
 
     def _found(self, files: list[Path]) -> list[Sample]:
-        """The .ppm files beside the stills are the textures of range scans."""
+        """The stills. The .ppm files beside the stills are the textures of range scans."""
         names = [(name, path) for path in files if (name := re.fullmatch(r"((\d{5})d(\d+))\.jpe?g", path.name.lower()))]
         return [Sample(name[2], name[1], path) for name, path in sorted(names, key=lambda each: int(each[0][3]))]

@@ -11,13 +11,14 @@ from morphkit.cache import digest
 from morphkit.clouds import Cloud
 from morphkit.datasets import KINDS
 from morphkit.datasets.base import Dataset, Sample
-from morphkit.datasets.scans import ScanDataset
-from morphkit.errors import MorphkitError, SampleError
-from morphkit.faces import ict
+from morphkit.datasets.clouds import CloudDataset
+from morphkit.errors import MorphkitError
 from morphkit.faces.copies import Thumbnails, thumbnails
 from morphkit.faces.detect import find_face, find_landmarks
 from morphkit.faces.portrait import frame_portrait
+from morphkit.faces3d import ict
 from morphkit.images import decode_image, read_origin
+from morphkit.origin import refuse_morph
 from morphkit.settings import build
 
 
@@ -32,7 +33,7 @@ def _source(photos: Any) -> Dataset:
         raise ValueError(f"photos: {error}") from None
 
 
-class Lifted(ScanDataset):
+class Lifted(CloudDataset):
     label: ClassVar[str] = "semi-synthetic: the depth is inferred from photos"
 
     photos: dict[str, Any]
@@ -53,7 +54,7 @@ class Lifted(ScanDataset):
 
     @property
     def credit(self) -> str:  # type: ignore[override]
-        credits = (getattr(self.source, "credit", ""), ict.CREDIT if self.head_model == "ict" else "")
+        credits = (self.source.credit, ict.CREDIT if self.head_model == "ict" else "")
         return "; lifted with ".join(filter(None, credits))
 
     @property
@@ -65,11 +66,12 @@ class Lifted(ScanDataset):
         landmarks = find_landmarks(photo, find_face(photo))
         return thumbnails(photo, landmarks, frame_portrait(photo, landmarks).image)
 
-    def code_modules(self) -> list[str]:
-        return [type(self.source).__module__]
+    @property
+    def built_on(self) -> Dataset:
+        return self.source
 
     def input_files(self) -> list[Path]:
-        return getattr(self.source, "input_files", list)()
+        return self.source.input_files()
 
     def samples(self) -> list[Sample]:
         self.head()  # fetched once here, and not by every worker
@@ -79,15 +81,17 @@ class Lifted(ScanDataset):
         return digest(self.spacing, self.head_model, self.source.read(sample))
 
     def face(self, sample: Sample) -> Cloud:
-        """Each photo is fitted on its own; a shape shared by a subject's photos would make depth matching trivial."""
-        from morphkit.faces.lift import lift_photo
-        from morphkit.faces.pose import IN_PLACE
-        from morphkit.faces.prepare import prepare_face
+        """The face lifted from a photo.
+
+        Each photo is fitted on its own; a shape shared by a subject's photos would make depth matching trivial.
+        """
+        from morphkit.faces3d.lift import lift_photo
+        from morphkit.faces3d.pose import IN_PLACE
+        from morphkit.faces3d.prepare import prepare_face
 
         data = self.source.read(sample)
-        if read_origin(data).get("morph"):
-            raise SampleError("its metadata says that it is a morph")
+        refuse_morph(read_origin(data))
         return prepare_face(lift_photo(decode_image(data), self.head()), spacing=self.spacing, pose=IN_PLACE).cloud
 
     def requirements(self) -> list[Requirement]:
-        return [*getattr(self.source, "requirements", list)(), *super().requirements()]
+        return [*self.source.requirements(), *super().requirements()]

@@ -8,12 +8,12 @@ from morphkit.files import list_files
 
 
 def named_files(folder: Path) -> dict[str, Path]:
-    """By relative path, with accents composed as they are in a table's cells."""
+    """A folder's files by relative path, with accents composed as they are in a table's cells."""
     return {unicodedata.normalize("NFC", path.relative_to(folder).as_posix()): path for path in list_files(folder)}
 
 
 def name_finder(names: Collection[str]) -> Callable[[str], str]:
-    """From a path as typed, perhaps on Windows, to the one of `names` that it means, if any."""
+    """A function that finds which of `names` a path means, however it was typed."""
     caseless = {name.casefold(): name for name in names}
 
     def find(typed: str) -> str:

@@ -71,7 +71,7 @@ class _Names:
 
     @staticmethod
     def _scan(words: Words, known: Mapping[Words, tuple[str, str]]) -> list[tuple[str, str]]:
-        """From the left, the longest known run of words each time."""
+        """The subjects and photos that the words name, taking the longest known run from the left each time."""
         found, at = [], 0
         while at < len(words):
             end = next((end for end in range(len(words), at, -1) if words[at:end] in known), None)

@@ -16,7 +16,7 @@ def _folder() -> Path:
 
 
 def _mended(path: Path) -> bytes:
-    """Many files went through a conversion of LF to CRLF."""
+    """The file's original bytes. Many files went through a conversion of LF to CRLF."""
     data = path.read_bytes()
     return data if len(data) == _FILE_BYTES else data.replace(b"\r\n", b"\n")
 

@@ -3,7 +3,7 @@
 A detector gets pixels alone: portraits from `framing.reframe`, N x side x side x 3 uint8 RGB.
 """
 
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from morphkit.errors import MorphkitError
 
 KINDS = {
-    "texture": "morphkit.detection.texture:Texture",
+    "texture": "morphkit.detection.texture:TextureDetector",
     "timm": "morphkit.detection.backbone:Backbone",
     "differential": "morphkit.detection.differential:Differential",
     "onnx": "morphkit.detection.onnx:OnnxDetector",
@@ -19,28 +19,39 @@ KINDS = {
 THRESHOLD = 0.5  # a score above it calls the image a morph
 
 
-class Trainable(Protocol):
-    def features(self, portraits: NDArray[np.uint8]) -> ArrayLike:
-        """N x D numbers, to which morphkit fits a classifier."""
+@runtime_checkable
+class PretrainedDetector(Protocol):
+    def score(self, *portraits: NDArray[np.uint8]) -> ArrayLike:
+        """N scores. With `differential = True`, it gets the N live photos as well."""
 
 
-class Pretrained(Protocol):
-    def score(self, portraits: NDArray[np.uint8]) -> ArrayLike:
-        """N scores. With `differential = True`, either method also gets the N live photos."""
+@runtime_checkable
+class FeatureDetector(Protocol):
+    def features(self, *portraits: NDArray[np.uint8]) -> ArrayLike:
+        """N x D numbers, to which morphkit fits a classifier. With `differential = True`, it gets live photos too."""
 
 
-def is_pretrained(detector: object) -> bool:
-    return hasattr(detector, "score")
+@runtime_checkable
+class TemplateDetector(Protocol):
+    """A differential detector that works on the templates of one of the study's recognisers."""
+
+    @property
+    def recognizer(self) -> str:
+        """The recogniser's name."""
+
+    def compare(self, documents: NDArray[Any], lives: NDArray[Any], metric: str) -> NDArray[Any]:
+        """N x D features of N pairs of templates, to which morphkit fits a classifier."""
 
 
-def is_differential(detector: object) -> bool:
-    return bool(getattr(detector, "differential", False))
+PixelDetector = PretrainedDetector | FeatureDetector
+Detector = PixelDetector | TemplateDetector
+INTERFACES = (PretrainedDetector, FeatureDetector, TemplateDetector)
 
 
-def run_detector(detector: Any, *portraits: NDArray[np.uint8]) -> NDArray[np.float64]:
+def run_detector(detector: PixelDetector, *portraits: NDArray[np.uint8]) -> NDArray[np.float64]:
     """N x D features, or N x 1 scores; checked, since the detector may be anyone's."""
     name, count = type(detector).__name__, len(portraits[0])
-    if not is_pretrained(detector):
+    if not isinstance(detector, PretrainedDetector):
         features = np.asarray(detector.features(*portraits), np.float64)
         if features.ndim != 2 or len(features) != count or not features.size:
             raise MorphkitError(f"{name} gave features of shape {features.shape} for {count} images, not N x D")

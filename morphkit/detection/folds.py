@@ -15,10 +15,16 @@ from morphkit.errors import MorphkitError
 
 
 class Folds:
-    """`owners` is images x 2 subject numbers: a morph's contributors, or a bona fide's subject twice."""
+    """The folds of a cross-validation in which no subject is both trained on and tested.
+
+    `owners` is images x 2 subject numbers: a morph's contributors, or a bona fide's subject twice.
+    """
 
     def __init__(self, strata: Sequence[str], groups: int = 5, seed: int = 0) -> None:
-        """`strata` has a label for each subject; those with one label are spread evenly over the groups."""
+        """Split the subjects into groups.
+
+        `strata` has a label for each subject; those with one label are spread evenly over the groups.
+        """
         if len(strata) < 2 * groups:
             raise MorphkitError(f"{groups} groups need at least {2 * groups} subjects, and there are {len(strata)}")
         shuffled = np.random.default_rng(seed).permutation(len(strata))

@@ -9,18 +9,18 @@ from morphkit.errors import MorphkitError
 from morphkit.faces.detect import Points
 from morphkit.faces.portrait import frame_portrait
 from morphkit.images import Image
+from morphkit.traits import Traits
 
-SIDE_PX = 480
+SIDE_PX = Traits().side
 # Top, left and side, in pixels of such a portrait.
 REGIONS = {"portrait": (0, 0, SIDE_PX), "head": (32, 48, 384), "face": (128, 112, 256)}
 
 
-def side_of(detector: object) -> int:
-    return int(getattr(detector, "side", SIDE_PX))
-
-
 def reframe(image: Image, landmarks: Points, side: int = SIDE_PX) -> Image:
-    """The landmarks must be found in the image's own pixels: those that made a morph would give it away."""
+    """The portrait that a detector sees.
+
+    The landmarks must be found in the image's own pixels: those that made a morph would give it away.
+    """
     return frame_portrait(image, landmarks, side).image
 
 

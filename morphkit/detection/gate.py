@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.metrics.bootstrap import Draws, Figure, percent, weights_of
+from morphkit.metrics.bootstrap import Draws, PerDraw, percent, weights_of
 from morphkit.metrics.vulnerability import Attempts
 
 _CELLS_AT_ONCE = 8_000_000
 
 
 def gate_weights(
-    attempts: Attempts, match_above: Figure, detector: NDArray[Any], alarm_above: Figure, draws: Draws
+    attempts: Attempts, match_above: PerDraw, detector: NDArray[Any], alarm_above: PerDraw, draws: Draws
 ) -> NDArray[np.float64]:
     """2 x draws: the weight of the morphs that pass, and of all. NaN in a draw without both thresholds.
 
@@ -29,6 +29,6 @@ def gate_weights(
     return np.where(np.isnan(match_above) | np.isnan(alarm_above), np.nan, totals)
 
 
-def gate_rate(weights: list[NDArray[np.float64]]) -> Figure:
+def gate_rate(weights: list[NDArray[np.float64]]) -> PerDraw:
     """The share that passes, over the morphs of several `gate_weights`."""
     return percent(*np.sum(weights, axis=0))

@@ -4,13 +4,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from morphkit.detection.framing import crop
 from morphkit.errors import MorphkitError
+from morphkit.networks.onnx_session import open_session
+from morphkit.resizing import resized
 from morphkit.settings import Settings
 
 Spread = Annotated[float, Field(gt=0)]
@@ -30,16 +31,7 @@ class OnnxDetector(Settings):
 
     @cached_property
     def session(self) -> Any:
-        try:
-            import onnxruntime
-        except ImportError:
-            raise MorphkitError("ONNX detectors need onnxruntime: pip install onnxruntime") from None
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4
-        try:
-            session = onnxruntime.InferenceSession(self.weights, options, ["CPUExecutionProvider"])
-        except Exception as error:  # its errors share no base class
-            raise MorphkitError(f"{self.weights}: not a readable ONNX model ({type(error).__name__})") from None
+        session = open_session(self.weights)
         shapes = [each.shape for each in session.get_inputs()]
         if len(shapes) != 1 + self.differential:
             raise MorphkitError(f"{self.weights}: has {len(shapes)} inputs; it needs one, or two with `differential`")
@@ -52,8 +44,7 @@ class OnnxDetector(Settings):
         height, width = (
             each if isinstance(each, int) else len(image) for each in (shape[2:] if planar else shape[1:3])
         )
-        method = cv2.INTER_AREA if width < len(image) else cv2.INTER_CUBIC
-        pixels = cv2.resize(image, (width, height), interpolation=method)[..., :: 1 if self.channels == "rgb" else -1]
+        pixels = resized(image, (width, height))[..., :: 1 if self.channels == "rgb" else -1]
         pixels = (pixels / 255 - self.mean) / self.std
         return np.ascontiguousarray((pixels.transpose(2, 0, 1) if planar else pixels)[None], np.float32)
 
@@ -78,5 +69,5 @@ class OnnxDetector(Settings):
         return float(output[column])
 
     def score(self, *portraits: NDArray[np.uint8]) -> list[float]:
-        """One image at a time, which suits models with a fixed batch too."""
+        """Each image's score. They run one at a time, which suits models with a fixed batch size too."""
         return [self._score(images) for images in zip(*(crop(each, self.region) for each in portraits), strict=True)]

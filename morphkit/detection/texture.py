@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphkit.detection.framing import crop
-from morphkit.faces.texture import pattern_histograms
+from morphkit.faces.patterns import pattern_histograms
 from morphkit.images import Image
 from morphkit.settings import Settings
 
@@ -63,7 +63,7 @@ def spectrum(grey: Floats) -> Floats:
     return np.quantile(np.log(power + 1).reshape(len(tiles), -1) @ _RING_MEAN, _QUANTILES, axis=0)
 
 
-class Texture(Settings):
+class TextureDetector(Settings):
     uses_torch: ClassVar[bool] = False
     in_workers: ClassVar[bool] = True
 

@@ -17,7 +17,7 @@ _SCORED_AT_ONCE = 4096
 
 
 class OneClassError(MorphkitError):
-    """There is nothing to tell apart."""
+    """The training data lacks either morphs or bona fides."""
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Finding, framing, aligning and warping faces."""
+"""Finding, framing, aligning and warping the faces in photos."""

@@ -50,3 +50,15 @@ def arcface_crop(image: Image, box: Box) -> Image:
 
 
 ALIGNMENTS: dict[str, Callable[[Image, Box], Image]] = {"dlib": dlib_chip, "arcface": arcface_crop}
+_MARGIN = 0.5  # of the face's width
+
+
+def crop_face(image: Image, box: Box, alignment: str, *, extend: bool = False) -> Image:
+    """The crop that a recogniser takes of the face in `box`.
+
+    A tight photo leaves black in the crop, which recognisers take for part of the face. `extend` repeats its edges.
+    """
+    margin = round(_MARGIN * (box[2] - box[0]))
+    if extend and (box[:2].min() < margin or (box[2:] + margin > image.shape[1::-1]).any()):
+        image, box = cv2.copyMakeBorder(image, *[margin] * 4, cv2.BORDER_REPLICATE), box + margin
+    return ALIGNMENTS[alignment](image, box)

@@ -12,6 +12,7 @@ from morphkit.assets import dlib_model, downloads_root
 from morphkit.errors import SampleError
 from morphkit.files import staged_file
 from morphkit.images import Image
+from morphkit.resizing import resized
 
 Points = NDArray[np.float64]
 """N x 2, as x and y; a pixel's centre has whole coordinates."""
@@ -30,7 +31,10 @@ _LANDMARK_FACE_PX = 600
 
 @cache
 def _detector() -> Any:
-    """dlib takes a third of a second to unpack its built-in detector, and a millisecond to read a saved one."""
+    """dlib's face detector, read from a saved copy.
+
+    dlib takes a third of a second to unpack its built-in detector, and a millisecond to read a saved one.
+    """
     import dlib
 
     saved = downloads_root() / f"dlib-{dlib.__version__}-frontal-faces.svm"
@@ -53,8 +57,7 @@ def resize(image: NDArray[Any], scale: float) -> tuple[NDArray[Any], NDArray[np.
     """The scaled image, and the exact scale along x and y."""
     size = np.array(image.shape[1::-1])
     scaled = np.maximum(np.rint(size * scale), 1).astype(int)
-    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    return cv2.resize(image, scaled.tolist(), interpolation=method), scaled / size
+    return resized(image, tuple(scaled.tolist())), scaled / size
 
 
 def _search(grey: Image, scale: float, *, padded: bool) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

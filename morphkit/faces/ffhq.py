@@ -29,7 +29,7 @@ def crop_to_photo(corners: Points, side: int) -> NDArray[np.float64]:
 
 
 def _extended(image: Image, pads: NDArray[np.int64], blur: float) -> Image:
-    """Mirrored outwards by (left, top, right, bottom), fading into a blur and then into the median colour."""
+    """The image mirrored outwards by (left, top, right, bottom), fading into a blur and then into the median colour."""
     padded = np.pad(image.astype(np.float32), np.array([pads[1::2], pads[::2], (0, 0)]), "reflect")
     height, width = padded.shape[:2]
     y, x = np.ogrid[:height, :width]

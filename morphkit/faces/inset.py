@@ -14,7 +14,10 @@ _FEATHER = 0.04  # of the portrait's side
 
 
 def _depth(mask: NDArray[Any], feather: float) -> NDArray[np.float32]:
-    """0 outside the mask, rising to 1 at `feather` pixels inside. The portrait's own edge is no border."""
+    """A weight that is 0 outside the mask and rises to 1 at `feather` pixels inside.
+
+    The portrait's edge is no border.
+    """
     return np.minimum(cv2.distanceTransform(mask, cv2.DIST_L2, 5) / np.float32(feather), 1)
 
 

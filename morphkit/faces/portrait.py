@@ -23,7 +23,10 @@ class Portrait:
 
 
 def _framing(landmarks: Points, size: int) -> np.ndarray:
-    """Scale follows the face's width and height alike, so that neither says much about the other."""
+    """The 2 x 3 matrix from the photo to its portrait.
+
+    Scale follows the face's width and height alike, so that neither says much about the other.
+    """
     eyes = five_points(landmarks)[:2]
     between, to_chin = np.linalg.norm(eyes[1] - eyes[0]), np.linalg.norm(landmarks[8] - eyes.mean(0))
     half = between * np.sqrt(_EYE_DISTANCE / between * _EYES_TO_CHIN / to_chin) / 2
@@ -38,7 +41,7 @@ def _background(image: Image) -> list[float]:
 
 
 def reduce_for_warp(image: Image, matrix: np.ndarray) -> tuple[Image, np.ndarray]:
-    """A warp that shrinks would alias. This shrinks the image by area, and returns the warp that is left to do."""
+    """The image reduced by area, and the warp that is left to do. A warp that shrinks would alias."""
     if (scale := float(np.hypot(*matrix[0, :2]))) >= 1:
         return image, matrix
     reduced, scales = resize(image, scale)

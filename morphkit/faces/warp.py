@@ -48,8 +48,8 @@ def _rasterise(corners: NDArray[Any], sources: NDArray[Any], row: int, maps: NDA
                     span[step] = start + along_x * np.int32(step)
 
 
-class Warp:
-    """Moves each set of source landmarks to `target`.
+class TriangleWarp:
+    """A piecewise affine warp that moves each set of source landmarks to `target`.
 
     A fixed frame encloses the image and every landmark, so every pixel lies in a triangle.
     """
@@ -83,5 +83,5 @@ class Warp:
 
 
 def resample(image: NDArray[Any], where: NDArray[np.float32], out: NDArray[Any] | None = None) -> NDArray[Any]:
-    """Bilinear samples at one of a `Warp`'s maps; beyond the border, the nearest pixel."""
+    """Bilinear samples at one of a `TriangleWarp`'s maps; beyond the border, the nearest pixel."""
     return cv2.remap(image, where[0], where[1], cv2.INTER_LINEAR, out, borderMode=cv2.BORDER_REPLICATE)

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.metrics.bootstrap import Draws, Figure
+from morphkit.metrics.bootstrap import Draws, PerDraw
 from morphkit.metrics.tally import Tally, equal_error_rate
 from morphkit.metrics.vulnerability import Attempts, failure_rate, morph_rates, without_failures
 
 
 @dataclass(frozen=True)
 class Comparisons:
-    """References against probes. Higher is a match; NaN is a failure to acquire."""
+    """The scores of references against probes. Higher is a match; NaN is a failure to acquire."""
 
     scores: NDArray[np.float64]
     subjects: NDArray[Any]  # scores x 2: the reference's and the probe's subject numbers
@@ -31,7 +31,7 @@ class Comparisons:
         return Comparisons(self.scores[kept], self.subjects[kept])
 
 
-def verification_figures(mated: Tally, non_mated: Tally, threshold: Figure) -> dict[str, Figure]:
+def verification_figures(mated: Tally, non_mated: Tally, threshold: PerDraw) -> dict[str, PerDraw]:
     return {
         "fmr": non_mated.percent_above(threshold),
         "fnmr": mated.percent_not_above(threshold),
@@ -39,7 +39,7 @@ def verification_figures(mated: Tally, non_mated: Tally, threshold: Figure) -> d
     }
 
 
-def morph_figures(attempts: Attempts, threshold: Figure, fnmr: Figure, draws: Draws) -> dict[str, Figure]:
+def morph_figures(attempts: Attempts, threshold: PerDraw, fnmr: PerDraw, draws: Draws) -> dict[str, PerDraw]:
     figures = morph_rates(attempts, threshold, draws)
     figures |= {"rmmr": figures["minmax_mmpmr"] + fnmr, "ftar": failure_rate(attempts, draws)}
     acquired = morph_rates(without_failures(attempts), threshold, draws) if figures["ftar"][0] > 0 else figures

@@ -1,6 +1,6 @@
 """Morphs of two portraits."""
 
-from typing import Protocol
+from typing import ClassVar, Protocol, runtime_checkable
 
 from morphkit.faces.portrait import Portrait
 from morphkit.images import Image
@@ -15,13 +15,19 @@ KINDS = {
 }
 
 
-class Morpher(Protocol):
+@runtime_checkable
+class PortraitMorpher(Protocol):
     def morph(self, a: Portrait, b: Portrait) -> Image:
         """An image of the portraits' size. Raise `SampleError` if this pair cannot be morphed."""
 
 
+INTERFACES = (PortraitMorpher,)
+
+
 class Unmorphed(Settings):
     """The control: the first contributor's own photo. It shows how much of a result is look-alikes."""
+
+    control: ClassVar[bool] = True
 
     def morph(self, a: Portrait, b: Portrait) -> Image:
         return a.image

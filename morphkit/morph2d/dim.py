@@ -30,7 +30,7 @@ _VARIANTS = {
 
 
 def slerp(a: Latent, b: Latent, alpha: float) -> Latent:
-    """Along the great circle, which keeps the variance that noise must have."""
+    """A point on the great circle between two latents, which keeps the variance that noise must have."""
     x, y = a.astype(np.float64), b.astype(np.float64)
     turn = np.arccos(np.clip((x * y).sum() / np.sqrt((x * x).sum() * (y * y).sum()), -1, 1)) / np.pi
     # sin(share * angle) / sin(angle), in a form that holds at an angle of 0.
@@ -39,7 +39,7 @@ def slerp(a: Latent, b: Latent, alpha: float) -> Latent:
 
 
 class DimMorpher(GenerativeMorpher):
-    """A latent is the identity code z, then the noise x_T."""
+    """The diffusion morph. A latent is the identity code z, then the noise x_T."""
 
     published: ClassVar[Published] = Published(
         "the Diffusion Autoencoder's ffhq256_autoenc/last.ckpt",
@@ -76,7 +76,7 @@ class DimMorpher(GenerativeMorpher):
         return ready(load_diffae(path, self.published.what).mix_precision(getattr(torch, self.used_precision())))
 
     @property
-    def side(self) -> int:
+    def crop_px(self) -> int:
         return self.network.side
 
     def inversion_settings(self) -> tuple[object, ...]:
@@ -88,7 +88,7 @@ class DimMorpher(GenerativeMorpher):
     def seconds(self, faces: int, morphs: int) -> float:
         import torch
 
-        x, denoise = torch.zeros(1, 3, self.side, self.side), self._denoiser(torch.zeros(1, self.network.code))
+        x, denoise = torch.zeros(1, 3, self.crop_px, self.crop_px), self._denoiser(torch.zeros(1, self.network.code))
         calls = faces * (self._plan.encode_steps + 1) + morphs * self._plan.decode_steps
         return calls * seconds_of(lambda: denoise(x, 0))
 
@@ -110,6 +110,8 @@ class DimMorpher(GenerativeMorpher):
 
     def _decode(self, latents: Any) -> Any:
         z, noise = latents[:, : self.network.code], latents[:, self.network.code :]
-        images = self._plan.decode(self._denoiser(z), noise.unflatten(1, (3, self.side, -1)), self._plan.decode_steps)
+        images = self._plan.decode(
+            self._denoiser(z), noise.unflatten(1, (3, self.crop_px, -1)), self._plan.decode_steps
+        )
         # Multiplying by 0 keeps an overflow in sight, which the clamp would hide.
         return (127.5 * (images + 1)).round().clamp(0, 255) + 0 * images

@@ -36,8 +36,8 @@ class GenerativeMorpher(Settings):
     restricted: bool = True
 
     @property
-    def side(self) -> int:
-        """Of the network's images, in pixels."""
+    def crop_px(self) -> int:
+        """The side of the network's images, in pixels."""
         raise NotImplementedError
 
     def inversion_settings(self) -> tuple[object, ...]:
@@ -99,7 +99,7 @@ class GenerativeMorpher(Settings):
         return self._batches.map(run, items, of)
 
     def crop(self, portrait: Portrait) -> Image:
-        return ffhq_crop(portrait.image, portrait.landmarks, self.side)
+        return ffhq_crop(portrait.image, portrait.landmarks, self.crop_px)
 
     def invert(self, crops: Sequence[Image], of: int = 0) -> Iterator[Latent]:
         """Each crop's latent. Work done in parts gives `of`, the size of the whole, to get the same batches."""

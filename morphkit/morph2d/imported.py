@@ -12,7 +12,10 @@ from morphkit.settings import Settings
 
 
 class Imported(Settings):
-    """`paths` gives, by dataset, a folder of morphs named after their contributors, or a CSV that lists them."""
+    """Morphs that others made.
+
+    `paths` gives, by dataset, a folder of morphs named after their contributors, or a CSV that lists them.
+    """
 
     paths: dict[str, Path] = Field(min_length=1)
     restricted: bool = True

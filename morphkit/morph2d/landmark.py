@@ -60,7 +60,7 @@ def morph_images(
     `alpha` is b's share: 0 gives a, 1 gives b. `shape` and `texture` set it apart for geometry and colour.
     `splice` keeps the hair, ears and background of one contributor, warped to fit the morphed face.
     """
-    from morphkit.faces.warp import Warp
+    from morphkit.faces.warp import TriangleWarp
 
     points_a, points_b = np.asarray(landmarks_a, float), np.asarray(landmarks_b, float)
     shape, texture = alpha if shape is None else shape, alpha if texture is None else texture
@@ -68,7 +68,7 @@ def morph_images(
     if splice not in ("a", "b", None):
         raise MorphkitError(f"splice must be 'a', 'b' or None, not {splice!r}")
     target = points_a + shape * (points_b - points_a)
-    warp, step = Warp(a.shape, target, [points_a, points_b]), max(_BAND_PIXELS // a.shape[1], 1)
+    warp, step = TriangleWarp(a.shape, target, [points_a, points_b]), max(_BAND_PIXELS // a.shape[1], 1)
     # OpenCV resamples four channels twice as fast as three.
     rgba = np.empty((2, *a.shape[:2], 4), np.uint8)
     images = [cv2.cvtColor(image, cv2.COLOR_RGB2RGBA, out) for image, out in zip((a, b), rgba, strict=True)]

@@ -6,15 +6,16 @@ from typing import Any
 
 from morphkit.errors import MorphkitError
 from morphkit.faces.portrait import PORTRAIT_PX, Portrait, make_portrait
-from morphkit.images import Image, check_output_format, decode_image, naming, write_image
-from morphkit.morph2d import KINDS, Unmorphed
+from morphkit.images import Image, check_output_format, decode_image, errors_about, write_image
+from morphkit.morph2d import KINDS
 from morphkit.morph2d.generative import GenerativeMorpher
 from morphkit.origin import morph_origin
 from morphkit.settings import build, options_of
+from morphkit.traits import traits_of
 
 
 def _portrait(path: Path, size: int) -> Portrait:
-    with naming(path):
+    with errors_about(path):
         return make_portrait(decode_image(path), size)
 
 
@@ -30,8 +31,8 @@ def morph_photos(
     """Frame two photos as portraits, morph them, and write the morph with its origin in the metadata."""
     a, b, out = Path(a), Path(b), Path(out)
     morpher = build(KINDS, method, options)
-    if isinstance(morpher, Unmorphed):
-        raise MorphkitError("'unmorphed' is a study's control and makes no morph")
+    if traits_of(morpher).control:
+        raise MorphkitError(f"'{method}' is a study's control and makes no morph")
     check_output_format(out)
     if out.exists() and any(photo.exists() and out.samefile(photo) for photo in (a, b)):
         raise MorphkitError(f"{out}: the morph would overwrite one of its photos")

@@ -58,7 +58,7 @@ class StyleGan2Morpher(GenerativeMorpher):
         return self.network.random_noise(0)
 
     @property
-    def side(self) -> int:
+    def crop_px(self) -> int:
         return self.network.side
 
     def inversion_settings(self) -> tuple[object, ...]:
@@ -67,7 +67,7 @@ class StyleGan2Morpher(GenerativeMorpher):
     def seconds(self, faces: int, morphs: int) -> float:
         import torch
 
-        image, w = torch.zeros(1, 3, self.side, self.side), torch.zeros(1, self.network.code)
+        image, w = torch.zeros(1, 3, self.crop_px, self.crop_px), torch.zeros(1, self.network.code)
         projector = self.projector if faces else None
         step = seconds_of(lambda: projector(image, 1, getattr(torch, self.used_precision()))) if projector else 0
         return faces * self.steps * step + morphs * seconds_of(lambda: self._decode(w))
@@ -83,7 +83,7 @@ class StyleGan2Morpher(GenerativeMorpher):
         return self.projector(images, self.steps, getattr(torch, self.used_precision()))
 
     def _decode(self, latents: Any) -> Any:
-        """Always in float32: it is one call for each morph."""
+        """The latents' images. They are always made in float32, as it is only one call for each morph."""
         images = self.network(latents, self._noise)
         if not self.stretch:
             return (127.5 * (images + 1)).round().clamp(0, 255)

@@ -1,7 +1,7 @@
 """Morphs of two 3D faces."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from morphkit.clouds import Cloud
 
@@ -19,6 +19,10 @@ class Morph(Cloud):
     quality: dict[str, float] = field(default_factory=dict)
 
 
-class Morpher(Protocol):
+@runtime_checkable
+class CloudMorpher(Protocol):
     def morph(self, a: Cloud, b: Cloud) -> Cloud:
-        """Faces as `prepare_face` gives them, and a morph in a's frame. Raise `SampleError` if there is none."""
+        """The morph of two faces from `prepare_face`, in a's frame. Raise `SampleError` if there is none."""
+
+
+INTERFACES = (CloudMorpher,)

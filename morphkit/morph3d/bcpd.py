@@ -35,7 +35,7 @@ def _matches(target: Cloud, moved: Array) -> tuple[Array, Array, Array]:
 
 
 class MidwayMorpher(Settings):
-    """BCPD only says which points correspond. Their places and colours on the two faces are blended."""
+    """The default 3D morph: BCPD says which points correspond, and their places and colours are blended."""
 
     literal: ClassVar[bool] = False
 
@@ -50,7 +50,7 @@ class MidwayMorpher(Settings):
         return Options(lam=self.lam, beta=self.beta, omega=self.omega, gamma=_START_GAMMA, norm="x", levels=_LEVELS)
 
     def problem(self, a: Cloud, b: Cloud) -> Problem:
-        """BCPD matches mass to mass, so both faces are cut to the region that they share."""
+        """What BCPD is to solve. It matches mass to mass, so both faces are cut to the region that they share."""
         source, target = a.points[covered_by(b, a.points)], b.points[covered_by(a, b.points)]
         if max(len(source) / len(a), len(target) / len(b)) < _LEAST_OVERLAP:
             raise SampleError("the two scans show too little of the same part of the face")
@@ -80,6 +80,6 @@ class MidwayMorpher(Settings):
 
 
 class LiteralMorpher(MidwayMorpher):
-    """The paper's equations 1 to 3. The moved first face already lies on the second, so this has the second's shape."""
+    """The 3D morph as the article's equations 1 to 3 give it. It has the second face's shape."""
 
     literal: ClassVar[bool] = True

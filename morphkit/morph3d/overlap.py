@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from morphkit.clouds import Array, Cloud
-from morphkit.faces.holes import enclosed
-from morphkit.faces.skin import bearings
+from morphkit.faces3d.holes import enclosed
+from morphkit.faces3d.skin import bearings
 
 _CELL_MM = 2
 _SIDE = 256

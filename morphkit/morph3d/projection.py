@@ -13,10 +13,10 @@ from morphkit.clouds.triangles import grid_triangles
 from morphkit.clouds.voxels import spacing_of
 from morphkit.errors import SampleError
 from morphkit.faces.detect import Points, find_face, find_landmarks
-from morphkit.faces.holes import enclosed, fill_in
-from morphkit.faces.prepare import even_cloud
-from morphkit.faces.render import VIEW_MM, View, render
-from morphkit.faces.warp import Warp, resample
+from morphkit.faces.warp import TriangleWarp, resample
+from morphkit.faces3d.holes import enclosed, fill_in
+from morphkit.faces3d.prepare import even_cloud
+from morphkit.faces3d.render import VIEW_MM, View, render
 from morphkit.settings import Settings
 
 _SIDE_PX = 512
@@ -52,7 +52,7 @@ def neighbour_distances(grid: Array) -> Array:
 
 
 def _patched(values: Array, known: Array, face: Array) -> Array:
-    """Holes spanned as a membrane would span them. Most are the nose's steep sides, whose points are far apart."""
+    """The grid with its holes spanned as by a membrane. Most are the nose's steep sides, whose points are far apart."""
     values, holes = np.nan_to_num(fill_in(values, known, face)), face & ~known
     left, top, width, height = cv2.boundingRect(holes.view(np.uint8))
     window = np.s_[max(top - 1, 0) : top + height + 1, max(left - 1, 0) : left + width + 1]
@@ -79,7 +79,7 @@ class ProjectionMorpher(Settings):
         landmarks = [points for _, points in fronts]
         spacing, pixel = spacing_of(a), VIEW_MM / _SIDE_PX
         step = max(round(spacing / pixel), 1)
-        maps = Warp(views[0].shape, landmarks[0] + self.alpha * (landmarks[1] - landmarks[0]), landmarks).maps()
+        maps = TriangleWarp(views[0].shape, landmarks[0] + self.alpha * (landmarks[1] - landmarks[0]), landmarks).maps()
         first, second = map(resample, views, np.ascontiguousarray(maps[..., ::step, ::step]))
         blend = first + np.float32(self.alpha) * (second - first)  # NaN where either face has no surface
         across = (np.arange(0, _SIDE_PX, step) - (_SIDE_PX - 1) / 2) * pixel

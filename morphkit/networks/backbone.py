@@ -14,7 +14,7 @@ _SIDE_PX = 256
 
 
 class PooledStages(nn.Module):
-    """N x side x side x 3 uint8 heads in, N x D out."""
+    """A network's first stages, pooled: N x side x side x 3 uint8 heads in, N x D out."""
 
     mean: torch.Tensor
     std: torch.Tensor

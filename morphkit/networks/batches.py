@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from morphkit.device import default_device, exact_float32
+from morphkit.networks.padding import padded
 
 _CUDA_BATCH = 128
 
@@ -19,17 +20,12 @@ def ready(network: nn.Module) -> nn.Module:
 
 
 def run_batched(network: nn.Module, inputs: NDArray[Any], *, cpu_batch: int = 16) -> NDArray[np.float32]:
-    """The network's outputs. An input's output does not depend on the others, to the last bit.
-
-    Kernels are chosen by the batch's size, and round differently: so a short batch is filled up.
-    """
+    """The network's outputs. An input's output does not depend on the others, to the last bit."""
     device = next(network.parameters()).device
     size = _CUDA_BATCH if device.type == "cuda" else cpu_batch
     outputs = []
     with exact_float32():
         for start in range(0, max(len(inputs), 1), size):
             part = inputs[start : start + size]
-            batch = np.zeros((size, *inputs.shape[1:]), inputs.dtype)
-            batch[: len(part)] = part
-            outputs.append(network(torch.from_numpy(batch).to(device))[: len(part)].float())
+            outputs.append(network(torch.from_numpy(padded(part, size)).to(device))[: len(part)].float())
         return torch.cat(outputs).cpu().numpy()

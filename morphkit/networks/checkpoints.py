@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import torch
 from torch import nn
 
-from morphkit.errors import MorphkitError, some
+from morphkit.errors import MorphkitError, first_few
 
 State = dict[str, torch.Tensor]
 Network = TypeVar("Network", bound=nn.Module)
@@ -101,9 +101,9 @@ def assemble(make: Callable[[], Network], state: State) -> Network:
     counters = {key: torch.tensor(0) for key in wanted if key.endswith("num_batches_tracked")}  # old files lack them
     state = state | counters
     if missing := [key for key in wanted if key not in state]:
-        raise WrongFile(f"it lacks {some(missing, most=2)}")
+        raise WrongFile(f"it lacks {first_few(missing, most=2)}")
     if extra := [key for key in state if key not in wanted]:
-        raise WrongFile(f"it also holds {some(extra, most=2)}")
+        raise WrongFile(f"it also holds {first_few(extra, most=2)}")
     for key, tensor in state.items():
         if tensor.shape != wanted[key].shape:
             raise WrongFile(f"{key} has the shape {tuple(tensor.shape)}, not {tuple(wanted[key].shape)}")

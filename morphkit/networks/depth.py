@@ -38,7 +38,7 @@ class Led3D(nn.Module):
 
 
 def _backbone(architecture: str) -> tuple[nn.Module, int]:
-    """Without a classifier, and the size of its output."""
+    """The network without its classifier, and the size of its output."""
     if architecture == "led3d":
         return Led3D(), 960
     from torchvision import models
@@ -86,7 +86,7 @@ def _check_format(path: Path) -> None:
 
 
 def load_network(architecture: str, path: Path) -> DepthNetwork:
-    """From morphkit's training, or from a state dict of the bare architecture, whose classifier is ignored."""
+    """The network in a file from morphkit's training, or in a state dict of the bare architecture."""
     with expecting(path, f"weights of {architecture}"):
         content = read_checkpoint(path)
         if path.suffix == ".safetensors":

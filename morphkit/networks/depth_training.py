@@ -20,7 +20,7 @@ _HALF_WIDTH_MM = 80
 
 
 def _jittered(maps: Tensor, rng: np.random.Generator) -> Tensor:
-    """What is left of a pose after alignment, and noise. Both maps of an identity are mirrored, or neither."""
+    """The maps with noise and with small errors of pose. Both maps of an identity are mirrored, or neither."""
     count = len(maps)
     roll, across, up, pitch, yaw = torch.tensor(rng.normal(0, _JITTER, (5, count)), dtype=torch.float32).to(maps.device)
     mirror = torch.tensor(rng.choice([-1.0, 1.0], count // 2).repeat(2), dtype=torch.float32).to(maps.device)
@@ -39,7 +39,7 @@ def train_network(
     seed: int,
     watch: Callable[[range], Iterable[int]] = iter,
 ) -> tuple[DepthNetwork, list[float]]:
-    """`identities` holds each one's depth maps, n x 128 x 128. Returns the network and each step's loss."""
+    """A trained network, and each step's loss. `identities` holds each one's depth maps, n x 128 x 128."""
     rng, device, losses = np.random.default_rng(seed), default_device(), []
     size = min(_IDENTITIES_PER_STEP, len(identities))
     partners, same = torch.arange(2 * size, device=device) ^ 1, torch.eye(2 * size, dtype=torch.bool, device=device)

@@ -34,12 +34,12 @@ def _norm(width: int) -> nn.GroupNorm:
 
 
 def _unbiased(conv: Any, x: Tensor) -> Tensor:
-    """The next step adds the bias, which saves a pass over the output."""
+    """The convolution without its bias. The next step adds that, which saves a pass over the output."""
     return functional.conv2d(x, conv.weight, padding=conv.padding)
 
 
 class _Residual(nn.Module):
-    """With `conditions`, the sizes of the time and identity codes, it is the UNet's block; without, the encoder's."""
+    """A residual block of the encoder or, given the sizes of the time and identity codes, of the UNet."""
 
     def __init__(self, inputs: int, width: int, conditions: tuple[int, int] | None, zoom: float = 1) -> None:
         super().__init__()
@@ -123,7 +123,10 @@ class _Encoder(_DownPath):
 
 
 class DiffAE(_DownPath):
-    """Images are N x 3 x side x side RGB in [-1, 1]. `encoder(image)` is the identity code z."""
+    """The diffusion autoencoder.
+
+    Images are N x 3 x side x side RGB in [-1, 1]. `encoder(image)` is the identity code z.
+    """
 
     def __init__(self, side: int, widths: Sequence[int], encoder_widths: Sequence[int], code: int) -> None:
         conditions = (code, code)
@@ -167,7 +170,7 @@ class DiffAE(_DownPath):
 
 
 def _widths(state: State, prefix: str) -> list[int]:
-    """Each level has three blocks, but the last has two."""
+    """Each level's width. A level has three blocks, but the last has two."""
     pattern = prefix + "input_blocks.{}.0.in_layers.2.weight"
     return [size_of(state, pattern.format(at)) for at in range(1, max(count_of(state, pattern, 1), 1) + 1, 3)]
 

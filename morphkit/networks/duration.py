@@ -9,7 +9,7 @@ _LONG_SECONDS = 300
 
 
 def seconds_of(work: Callable[[], object]) -> float:
-    """Timed again if that is cheap, since a first call sets up kernels."""
+    """How long a call takes. It is timed again if that is cheap, since a first call sets up kernels."""
     for _ in range(2):
         start = time.perf_counter()
         work()

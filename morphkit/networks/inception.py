@@ -2,7 +2,6 @@
 
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import torch
 from torch import nn
@@ -22,17 +21,23 @@ class _Features(nn.Module):
             unit.conv, unit.bn = fuse_conv_bn_eval(unit.conv, unit.bn), getattr(unit.bn, "act", nn.Identity())
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
-        features = self.network(2 * images.permute(0, 3, 1, 2) - 1)
-        return (features[0] if isinstance(features, list) else features).flatten(1)
+        return self.network(2 * images.permute(0, 3, 1, 2) - 1)
 
 
 def _pytorch_fid(weights: Path) -> nn.Module:
+    """torchvision's network with pytorch-fid's blocks. That library's own constructor can only download its weights."""
     from pytorch_fid import inception
+    from torchvision.models import Inception3
 
-    state = read_checkpoint(weights)
-    # The library can only download its weights; hand it the checked file instead.
-    with patch.object(inception, "load_state_dict_from_url", return_value=state):
-        return inception.InceptionV3(resize_input=False, normalize_input=False)
+    network = Inception3(num_classes=1008, aux_logits=False, init_weights=False)
+    for name, (inputs, pooled) in {"5b": (192, 32), "5c": (256, 64), "5d": (288, 64)}.items():
+        network.add_module(f"Mixed_{name}", inception.FIDInceptionA(inputs, pooled))
+    for name, channels in {"6b": 128, "6c": 160, "6d": 160, "6e": 192}.items():
+        network.add_module(f"Mixed_{name}", inception.FIDInceptionC(768, channels))
+    network.Mixed_7b, network.Mixed_7c = inception.FIDInceptionE_1(1280), inception.FIDInceptionE_2(2048)
+    network.load_state_dict(read_checkpoint(weights))
+    network.fc = nn.Identity()
+    return network
 
 
 def _timm(weights: Path) -> nn.Module:

@@ -67,7 +67,7 @@ class _Block(nn.Module):
 
 
 class IResNet(nn.Module):
-    """N x 112 x 112 x 3 uint8 RGB in, N x `size` out, not normalised."""
+    """ArcFace's network: N x 112 x 112 x 3 uint8 RGB in, N x `size` out, not normalised."""
 
     def __init__(self, family: Family, blocks: Sequence[int], widths: Sequence[int], size: int) -> None:
         super().__init__()
@@ -110,7 +110,10 @@ def accelerate(network: IResNet, dtype: torch.dtype) -> IResNet:
 
 
 def _blocks(counts: Sequence[int] | int) -> tuple[int, ...]:
-    """Only published depths pass, so that a file with blocks missing never loads as a shallower network."""
+    """The number of blocks in each layer.
+
+    Only published depths pass, so that a file with blocks missing never loads as a shallower network.
+    """
     for blocks in DEPTHS.values():
         if counts in (blocks, sum(blocks)):
             return blocks

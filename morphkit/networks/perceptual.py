@@ -15,7 +15,7 @@ _SLICE_STARTS = (0, 4, 9, 16, 23)  # where the library cuts torchvision's layers
 
 
 class Perceptual(nn.Module):
-    """The library's layers in two steps, so that a target's features are computed once, not at every step."""
+    """LPIPS in two steps, so that a target's features are computed once and not at every step."""
 
     scaling: nn.Module
 
@@ -30,7 +30,7 @@ class Perceptual(nn.Module):
         self.net, self.lins = library.net, library.lins
 
     def features(self, images: Tensor, dtype: torch.dtype = torch.float32) -> list[Tensor]:
-        """Of N x 3 x H x W RGB in [-1, 1]. VGG16 runs in `dtype`."""
+        """The features of N x 3 x H x W RGB in [-1, 1]. VGG16 runs in `dtype`."""
         with torch.autocast(images.device.type, dtype, enabled=dtype != torch.float32):
             layers = self.net(self.scaling(images).contiguous(memory_format=torch.channels_last))
         return [functional.normalize(layer.float(), dim=1, eps=1e-10) for layer in layers]
@@ -42,7 +42,7 @@ class Perceptual(nn.Module):
 
 
 def load_perceptual(vgg16: Path) -> Perceptual:
-    """`vgg16` holds torchvision's ImageNet weights, as its .pth or timm's .safetensors."""
+    """The LPIPS network. `vgg16` holds torchvision's ImageNet weights, as its .pth or timm's .safetensors."""
     from lpips import ScalingLayer
 
     calibration = tensors_under(read_checkpoint(packaged_file("lpips", "weights/v0.1/vgg.pth")), None, "lin")

@@ -26,7 +26,7 @@ def _scales(signal: float) -> tuple[float, float]:
 
 
 def ddim_timesteps(steps: int) -> range:
-    """Ascending, with the smallest whole stride that gives this many."""
+    """That many ascending timesteps, with the smallest whole stride that gives them."""
     timesteps = range(0, TIMESTEPS, math.ceil(TIMESTEPS / steps))
     if len(timesteps) != steps:
         raise ValueError(f"DiffAE's DDIM has no even stride for {steps} steps; the next below is {len(timesteps)}")
@@ -34,7 +34,7 @@ def ddim_timesteps(steps: int) -> range:
 
 
 def solver_timesteps(steps: int) -> list[int]:
-    """Descending from 999 to 0; the last is only stepped to."""
+    """Timesteps from 999 down to 0. The last is only stepped to."""
     return np.rint(np.linspace(0, TIMESTEPS - 1, steps + 1)).astype(int)[::-1].tolist()
 
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from morphkit.errors import MorphkitError
+from morphkit.networks.padding import padded
 
 
 @dataclass
@@ -19,17 +19,14 @@ class Batches:
     def map(
         self, work: Callable[[NDArray[Any]], NDArray[Any]], items: Sequence[NDArray[Any]], of: int = 0
     ) -> Iterator[NDArray[Any]]:
-        """Each item's row of `work(batch)`, as soon as its batch is done. `of` counts the whole job's items.
-
-        A short batch is filled up, since kernels round by the batch's size: resumed work gives the same bits.
-        """
+        """Each item's row of `work(batch)`, as soon as its batch is done. `of` counts the whole job's items."""
         done = 0
         while done < len(items):
             size = min(self.size, max(of, len(items)))
             batch = list(items[done : done + size])
             try:
                 with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
-                    rows = work(np.stack(batch + batch[-1:] * (size - len(batch))))
+                    rows = work(padded(batch, size))
             except torch.OutOfMemoryError:
                 if size == 1:
                     raise MorphkitError("the GPU has too little free memory for even one image") from None

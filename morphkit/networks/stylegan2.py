@@ -37,7 +37,7 @@ class _Dense(nn.Linear):
 
 
 class _Modulated(nn.Module):
-    """Scales the input and output channels, not the kernel: all samples then share one convolution."""
+    """A modulated convolution. It scales the channels and not the kernel, so that all samples share one convolution."""
 
     def __init__(self, inputs: int, width: int, kernel: int, code: int) -> None:
         super().__init__()
@@ -57,7 +57,7 @@ def upsample_in_two_steps(x: Tensor, kernel: Tensor, blur: Tensor) -> Tensor:
 
 
 def upsample_by_phases(x: Tensor, kernel: Tensor, blur: Tensor) -> Tensor:
-    """The same, as one 3 x 3 kernel for each pixel of a 2 x 2 block: four times the work, but all on tensor cores."""
+    """`upsample_in_two_steps` as one 3 x 3 kernel for each pixel of a 2 x 2 block: more work, but on tensor cores."""
     spread = functional.conv2d(torch.eye(9, device=x.device).view(9, 1, 3, 3), blur[None, None], padding=3)
     filtered = (kernel.flatten(2) @ spread.view(9, 36)).unflatten(2, (3, 2, 3, 2))
     phases = filtered.flip(2, 4).permute(3, 5, 0, 1, 2, 4).flatten(0, 2)
@@ -98,7 +98,7 @@ class _ToRgb(nn.Module):
 
 
 class Generator(nn.Module):
-    """`widths` are those at 4, 8, 16... pixels."""
+    """StyleGAN2's generator. `widths` are its channels at 4, 8, 16... pixels."""
 
     def __init__(self, code: int, widths: Sequence[int]) -> None:
         super().__init__()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -27,6 +27,7 @@ def untracked(items: Iterable[Any], _description: str, _total: int) -> Iterable[
     return items
 
 
+@runtime_checkable
 class Medium(Protocol):
     def apply(self, image: Image, rng: np.random.Generator) -> Image:
         """The image after the medium, at the same size. All chance comes from `rng`."""
@@ -48,6 +49,10 @@ class Collected:
     quality: Quality
 
 
+@runtime_checkable
 class PaperMedium(Protocol):
     def collect(self, wanted: Iterable[Wanted], checksum: Callable[[Path], str], track: Track) -> Collected:
         """Write each scan that there is to its target, with its original's origin. `checksum` is a file's SHA-256."""
+
+
+INTERFACES = (Medium, PaperMedium)

@@ -15,8 +15,8 @@ from morphkit.printscan.colour import colour_error
 from morphkit.printscan.fitting import Pair, fine_part, fit_medium
 from morphkit.printscan.ingest import ScannedRun
 from morphkit.printscan.manifest import Photo
-from morphkit.printscan.photos import resized
 from morphkit.printscan.simulate import SimulatedMedium
+from morphkit.resizing import resized
 
 _MOST_SHEETS = 9
 _MOST_PX = 1200
@@ -24,7 +24,7 @@ _MOST_PX = 1200
 
 @dataclass(frozen=True)
 class Agreement:
-    """With the scans of the sheets left out. Levels are of 255."""
+    """How well a medium agrees with the scans of the sheets left out. Levels are of 255."""
 
     rms: float  # the error in levels, without the medium's own noise
     colour_error: float  # mean CIE76, with the noise averaged away
@@ -45,7 +45,7 @@ class Calibration:
 
 
 def _inner(image: np.ndarray) -> np.ndarray:
-    """Without the rim, where the paper shows through the blur."""
+    """The photo without its rim, where the paper shows through the blur."""
     rim = min(image.shape[:2]) // 25
     return image[rim : len(image) - rim, rim : image.shape[1] - rim].astype(np.float32)
 
@@ -59,7 +59,7 @@ def _detail(image: np.ndarray) -> float:
 
 
 def _agreement(medium: SimulatedMedium | None, pairs: Sequence[Pair]) -> tuple[Agreement, float]:
-    """Also the noise that the medium leaves unexplained."""
+    """How well a medium agrees with the scans, and the noise that it leaves unexplained."""
     rng, figures = np.random.default_rng(0), []
     quiet = medium and medium.model_copy(update={"edge_noise": 0, "grain": None})
     for original, scanned in pairs:

@@ -18,14 +18,14 @@ _DATE = slice(24, 36)  # in a profile's header
 
 
 def srgb_profile() -> bytes:
-    """Little CMS stamps its profile with the time, so the date is set to 1 January 2000."""
+    """An sRGB profile with fixed bytes. Little CMS stamps it with the time, so the date is set to 1 January 2000."""
     profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
     profile[_DATE] = np.array([2000, 1, 1, 0, 0, 0], ">u2").tobytes()
     return bytes(profile)
 
 
 class PaperProfile:
-    """From sRGB to an RGB or CMYK printer's values: relative colorimetric, with black point compensation."""
+    """The conversion from sRGB to a printer's RGB or CMYK: relative colorimetric, with black point compensation."""
 
     def __init__(self, data: bytes) -> None:
         profile = ImageCms.ImageCmsProfile(io.BytesIO(data))

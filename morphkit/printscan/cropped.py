@@ -9,11 +9,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from morphkit.errors import MorphkitError, SampleError, some
+from morphkit.errors import MorphkitError, SampleError, first_few
 from morphkit.images import Image, decode_image, read_origin, write_image
 from morphkit.parallel import parallel_map
 from morphkit.printscan import Collected, Track, Wanted
-from morphkit.printscan.photos import folder_photos, resized
+from morphkit.printscan.photos import folder_photos
+from morphkit.resizing import resized
 from morphkit.settings import Settings
 
 _THUMBNAIL_PX = 128
@@ -73,7 +74,7 @@ class CroppedMedium(Settings):
         for name, file in photos.items():
             found = list(owners.get(name.casefold(), ()))
             if len(found) > 1:
-                raise MorphkitError(f"{file} could be {some(each.names[0] for each in found)}; name it in full")
+                raise MorphkitError(f"{file} could be {first_few(each.names[0] for each in found)}; name it in full")
             if not found:
                 unused[file] = "no image of the dataset has this name"
             elif (twin := files.setdefault(found[0], file)) != file:

@@ -69,7 +69,10 @@ def _priors() -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def _fit_response(tiles: _Tiles, patches: NDArray[Any] | None) -> NDArray[Any]:
-    """Gauss-Newton with Huber's weights. The patches reach the tones that the photos lack."""
+    """The parameters of the tone curve and colour map.
+
+    Gauss-Newton with Huber's weights. The patches reach the tones that the photos lack.
+    """
     unknowns = np.r_[1.5, 0.5, np.linspace(0, 255, _TONE_KNOTS), np.eye(3, 4).ravel()]
     target = np.r_[tiles.scans[tiles.samples], PATCHES if patches is None else patches]
     weights = np.r_[np.ones(_SAMPLES), _PATCH_WEIGHT * (1e-3 if patches is None else 1)].repeat(3)
@@ -102,13 +105,13 @@ def _fit_response(tiles: _Tiles, patches: NDArray[Any] | None) -> NDArray[Any]:
 
 
 def fine_part(difference: NDArray[Any]) -> NDArray[np.float32]:
-    """Without the slow changes, which are errors of tone and not noise."""
+    """The difference without its slow changes, which are errors of tone and not noise."""
     difference = difference.astype(np.float32)
     return difference - cv2.blur(difference, (21, 21))
 
 
 def _fit_noise(tiles: _Tiles, smooth: SimulatedMedium) -> dict[str, Any]:
-    """What is left is split into grain, by level, and noise along edges."""
+    """The noise settings that explain what is left: grain by level, and noise along edges."""
     # The simulator's blurs follow an image's longer side, and the tiles make a long image.
     shrink = tiles.scale * REFERENCE_PX / len(tiles.originals)
     blurs = {name: getattr(smooth, name) * shrink for name in ("printer_blur", "scanner_blur")}
@@ -137,7 +140,10 @@ def _fit_noise(tiles: _Tiles, smooth: SimulatedMedium) -> dict[str, Any]:
 
 
 def fit_medium(pairs: Sequence[Pair], patches: NDArray[Any] | None) -> SimulatedMedium:
-    """The pairs share their longer side. `patches` are the scanned colours of PATCHES."""
+    """The simulated medium that best turns the originals into their scans.
+
+    The pairs share their longer side. `patches` are the scanned colours of PATCHES.
+    """
     tiles = _Tiles(pairs)
     unknowns = _fit_response(tiles, patches)
     printer, scanner = (unknowns[0] * np.sqrt([unknowns[1], 1 - unknowns[1]])).round(2).tolist()

@@ -68,7 +68,7 @@ def _rank(page: Page) -> tuple[float, ...]:
 
 
 class ScannedRun:
-    """Reads the pages that the cache lacks. It writes nothing into the run's folder."""
+    """A print run's scanned pages. It reads those that the cache lacks, and writes nothing into the run's folder."""
 
     def __init__(
         self,
@@ -100,7 +100,7 @@ class ScannedRun:
             self._jobs[label] = _Job(file.absolute(), index, digest(content, index))
 
     def _read_pages(self, track: Track) -> int:
-        """Returns how many the cache lacked. Copies of a file are read once."""
+        """Read the pages that the cache lacks, and return their number. Copies of a file are read once."""
         jobs = {job.key: job for job in self._jobs.values()}
         pages = {key: page for key, job in jobs.items() if (page := _recall(self._cache, job))}
         new = [job for key, job in jobs.items() if key not in pages]

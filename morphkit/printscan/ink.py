@@ -11,7 +11,10 @@ from morphkit.images import Image
 def lay_ink(
     image: Image, grey: NDArray[np.uint8], chance: NDArray[np.uint8], levels: NDArray[np.uint8], edge_noise: float
 ) -> Image:
-    """Edge noise, then `levels[lift, level]`. `grey` has a border of one pixel; `chance` is 2 x H x W uniform bytes."""
+    """The image with ink noise and the tone curve.
+
+    Edge noise, then `levels[lift, level]`. `grey` has a border of one pixel; `chance` is 2 x H x W uniform bytes.
+    """
     height, width = image.shape[:2]
     out, jitter = np.empty_like(image), np.empty(width, np.int32)
     for y in range(height):

@@ -59,7 +59,10 @@ def black_cells(white: NDArray[np.bool_], box: Box) -> list[Box]:
 
 @dataclass(frozen=True)
 class Layout:
-    """One grid serves Letter and A4. Its markers are its own, so a scan tells which layout it has."""
+    """Where everything lies on a sheet.
+
+    One grid serves Letter and A4. Its markers are its own, so a scan tells which layout it has.
+    """
 
     photo: tuple[int, int]
     columns: int
@@ -85,7 +88,7 @@ class Layout:
         return Box(x + (self.photo[0] - width) // 2, y + (self.photo[1] - height) // 2, width, height)
 
     def markers(self) -> dict[int, tuple[float, float]]:
-        """The centre of each, at the crossings of the gutters."""
+        """The centre of each marker. They lie at the crossings of the gutters."""
         corners = [self._corner(column, row) for row in range(self.rows + 1) for column in range(self.columns + 1)]
         return {self.first_marker + at: (x - GUTTER / 2, y - GUTTER / 2) for at, (x, y) in enumerate(corners)}
 
@@ -114,7 +117,7 @@ class Layout:
         return self._top_and_bottom(GUTTER + 50 + _CODE, 148, 148)
 
     def patches(self) -> list[Box]:
-        """One for each of PATCHES: greys at the top, colours at the bottom."""
+        """A box for each of PATCHES: greys at the top, colours at the bottom."""
         count = self.photo[0] // _PATCH
         starts = [self._corner(1 + at // count, 0)[0] + at % count * _PATCH + 8 for at in range(GREYS)]
         return [self._top_and_bottom(x, _PATCH, _PATCH)[side] for side in (0, 1) for x in starts]

@@ -12,7 +12,7 @@ from morphkit.errors import SampleError
 from morphkit.printscan.layout import CODE_MODULES, LAYOUTS, MARKER, Layout, marker_bits
 from morphkit.printscan.manifest import parse_code
 from morphkit.printscan.rectify import rough_crop
-from morphkit.printscan.warp import Warp
+from morphkit.printscan.warp import SheetWarp
 
 Grey = NDArray[np.uint8]
 
@@ -27,7 +27,7 @@ _BLANK_LEVELS = 40
 @dataclass(frozen=True)
 class Located:
     layout: Layout
-    warp: Warp
+    warp: SheetWarp
     markers: int
     several: bool  # whether the scan holds another sheet too
 
@@ -48,7 +48,7 @@ class Pyramid:
             self._levels.append(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
         return self._levels[level], 2**level
 
-    def view(self, warp: Warp, step: float) -> tuple[Grey, Warp]:
+    def view(self, warp: SheetWarp, step: float) -> tuple[Grey, SheetWarp]:
         """The coarsest level that resolves `step` pixels of the sheet, with the warp onto it."""
         grey, factor = self.reduced(1.25 * step * np.linalg.norm(warp.affine[:, :2], -2))
         return grey, warp.scaled(1 / factor)
@@ -56,7 +56,7 @@ class Pyramid:
 
 @cache
 def _detector() -> Any:
-    """Knows each marker's mirror image too, so a mirrored scan needs no second look."""
+    """The marker detector. It knows each marker's mirror image too, so a mirrored scan needs no second look."""
     bits = [marker_bits(marker)[1:-1, 1:-1] for marker in range(_MARKERS)]
     both = [np.ascontiguousarray(each, np.uint8) for each in (*bits, *map(np.fliplr, bits))]
     dictionary = cv2.aruco.Dictionary(np.concatenate([cv2.aruco.Dictionary.getByteListFromBits(b) for b in both]), 6, 4)
@@ -69,7 +69,7 @@ def _detector() -> Any:
 
 
 def _fit(layout: Layout, found: list[tuple[int, NDArray[Any]]]) -> Located | None:
-    """Markers count by their centres, where the spread of ink cancels."""
+    """The sheet's place, fitted to its markers. Markers count by their centres, where the spread of ink cancels."""
     centres = layout.markers()
     own = [(marker, corners) for marker, corners in found if marker in centres]
     if len(own) < _LEAST_MARKERS:
@@ -84,7 +84,7 @@ def _fit(layout: Layout, found: list[tuple[int, NDArray[Any]]]) -> Located | Non
         return None
     on_sheet, in_scan = on_sheet[agree.ravel() > 0], in_scan[agree.ravel() > 0]
     shifts = np.linalg.solve(affine[:, :2], (in_scan - affine[:, 2]).T).T - on_sheet
-    warp = Warp(layout.size, affine).through(on_sheet, shifts, _MARKER_ERROR_PX)
+    warp = SheetWarp(layout.size, affine).through(on_sheet, shifts, _MARKER_ERROR_PX)
     return Located(layout, warp, len(shifts), len(found) - len(shifts) >= _LEAST_MARKERS)
 
 
@@ -109,7 +109,10 @@ def find_sheet(pyramid: Pyramid) -> Located:
 
 
 def _decode(modules: NDArray[Any]) -> tuple[str, int] | None:
-    """The code is redrawn from one level per module, since the decoder fails on blurred print."""
+    """The run and sheet in a QR code.
+
+    The code is redrawn from one level per module, since the decoder fails on blurred print.
+    """
     clean = cv2.threshold(modules, 0, 255, cv2.THRESH_OTSU)[1]
     picture = np.pad(clean, 4, constant_values=255).repeat(6, 0).repeat(6, 1)
     corners = 24 + (6 * CODE_MODULES - 1) * np.array([[[0, 0], [1, 0], [1, 1], [0, 1]]], np.float32)

@@ -86,7 +86,7 @@ class Manifest(Settings):
     sheets: list[list[Photo]]
 
     def photos(self) -> Iterator[tuple[int, int, Photo]]:
-        """Each with its sheet, from 1, and its slot, from 0."""
+        """Each photo with its sheet, from 1, and its slot, from 0."""
         for sheet, photos in enumerate(self.sheets, 1):
             for slot, photo in enumerate(photos):
                 yield sheet, slot, photo

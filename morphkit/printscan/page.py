@@ -16,7 +16,7 @@ from morphkit.printscan.rectify import crop
 from morphkit.printscan.register import Match, Registration
 from morphkit.printscan.scans import Scan
 from morphkit.printscan.targets import enhancements, measure_edges, measure_patches
-from morphkit.printscan.warp import Warp
+from morphkit.printscan.warp import SheetWarp
 
 _LEAST_LIKENESS = 0.7
 _LIKENESS_BELOW_SHEET = 0.12
@@ -30,7 +30,7 @@ def _figure(value: float) -> float | None:
     return None if np.isnan(value) else round(float(value), 3)
 
 
-def _is_inside(scan: Scan, warp: Warp, box: Box) -> bool:
+def _is_inside(scan: Scan, warp: SheetWarp, box: Box) -> bool:
     corners = warp.to_scan(np.add(box[:2], np.multiply([[0, 0], [1, 0], [0, 1], [1, 1]], box[2:]), dtype=float))
     return bool(((corners > -1) & (corners < np.add(scan.pixels.shape[1::-1], 1))).all())
 
@@ -43,7 +43,7 @@ def _problem(match: Match, usual_likeness: float) -> str:
     return f"out of register by {match.error:.1f} px" if match.error > _MOST_ERROR_PX else ""
 
 
-def _measure(scan: Scan, sheet: Located, warp: Warp, boxes: list[Box], page: Page) -> None:
+def _measure(scan: Scan, sheet: Located, warp: SheetWarp, boxes: list[Box], page: Page) -> None:
     def target(box: Box) -> Image | None:
         size = int(box.width), int(box.height)
         return scan.srgb(crop(scan.pixels, warp, box, size)) if _is_inside(scan, warp, box) else None
@@ -73,7 +73,7 @@ def _measure(scan: Scan, sheet: Located, warp: Warp, boxes: list[Box], page: Pag
         page.warnings.append("a second sheet in the scan was not read: scan one at a time")
 
 
-def register_sheet(scan: Scan, run: Path, manifest: Manifest) -> tuple[int, Located, Warp, list[Match]]:
+def register_sheet(scan: Scan, run: Path, manifest: Manifest) -> tuple[int, Located, SheetWarp, list[Match]]:
     """The sheet's number, its markers, its refined warp, and how each photo matches."""
     pyramid = Pyramid(scan.pixels)
     sheet = find_sheet(pyramid)

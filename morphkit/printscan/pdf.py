@@ -75,7 +75,7 @@ class SheetWriter:
         self._shared = pdf.make_stream(self._furniture(patches).encode())
 
     def _furniture(self, patches: NDArray[np.uint8]) -> str:
-        """What all sheets have. It leaves the page in the layout's coordinates."""
+        """The drawing commands that all sheets share. They leave the page in the layout's coordinates."""
         layout, page = self._settings.layout, PAGES[self._settings.page]
         left, top = ((inches * PPI - side) // 2 for inches, side in zip(page, layout.size, strict=True))
         unit = 72 / PPI

@@ -3,11 +3,9 @@
 import unicodedata
 from pathlib import Path
 
-import cv2
-
 from morphkit.errors import MorphkitError
 from morphkit.files import list_files, write_bytes
-from morphkit.images import PHOTO_SUFFIXES, Image
+from morphkit.images import PHOTO_SUFFIXES
 from morphkit.printscan.manifest import MANIFEST
 
 
@@ -31,12 +29,6 @@ def folder_photos(folder: Path) -> tuple[dict[str, Path], list[Path]]:
     return photos, others
 
 
-def resized(image: Image, size: tuple[int, int]) -> Image:
-    if image.shape[1::-1] == size:
-        return image
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_CUBIC)
-
-
 def keep_from_git(folder: Path) -> None:
-    """For a new folder of faces, which may lie in a study's repository."""
+    """Make git ignore a new folder of faces, which may lie in any repository."""
     write_bytes(folder / ".gitignore", b"*\n")

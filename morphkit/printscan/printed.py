@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from morphkit.cache import digest
-from morphkit.errors import MorphkitError, SampleError, some
+from morphkit.errors import MorphkitError, SampleError, first_few
 from morphkit.files import sha256, write_bytes, write_json
-from morphkit.images import decode_image, naming, read_origin
+from morphkit.images import decode_image, errors_about, read_origin
 from morphkit.printscan import QUALITY, Collected, Quality, Track, Wanted, untracked
 from morphkit.printscan.ingest import ScannedRun
 from morphkit.printscan.manifest import SCANS, Manifest, Photo, read_manifest
@@ -37,7 +37,7 @@ def _places(
     for each, place in places.items():
         if by_pixels and not place:
             data = each.original.read_bytes()
-            with naming(each.original):
+            with errors_about(each.original):
                 places[each] = by_pixels.get((digest(decode_image(data)), read_origin(data).get("morph")))
     return places
 
@@ -92,7 +92,7 @@ def ingest_scans(
         raise MorphkitError(f"{originals} is not a folder")
     targets = {photo.name: out / f"{photo.name}.png" for _, _, photo in manifest.photos()}
     if others := [file for file in targets.values() if file.exists() and not _is_scan_of(manifest.medium, file)]:
-        raise MorphkitError(f"not from this run, and would be overwritten: {some(others)}; choose another folder")
+        raise MorphkitError(f"not from this run, and would be overwritten: {first_few(others)}; choose another folder")
     if not out.exists():
         keep_from_git(out)
     scanned = ScannedRun(run, cache or out / ".cache", checksum, track)

@@ -10,9 +10,9 @@ from itertools import islice
 from pathlib import Path
 
 from morphkit.cache import digest
-from morphkit.errors import MorphkitError, some
+from morphkit.errors import MorphkitError, first_few
 from morphkit.files import sha256, staged_folder, write_json
-from morphkit.images import decode_image, naming, read_origin
+from morphkit.images import decode_image, errors_about, read_origin
 from morphkit.parallel import batched, parallel_map
 from morphkit.png import deflate_rows
 from morphkit.printscan import Track, untracked
@@ -20,7 +20,8 @@ from morphkit.printscan.colour import PaperProfile
 from morphkit.printscan.layout import PPI
 from morphkit.printscan.manifest import MANIFEST, MAX_SHEETS, SCANS, Manifest, Photo, PrintSettings, read_manifest
 from morphkit.printscan.pdf import Packed, SheetWriter, copy_sheets
-from morphkit.printscan.photos import folder_photos, keep_from_git, resized
+from morphkit.printscan.photos import folder_photos, keep_from_git
+from morphkit.resizing import resized
 
 
 def _prepare(
@@ -28,7 +29,7 @@ def _prepare(
 ) -> tuple[Photo, Packed]:
     slot, name, file, checksum = job
     data = (source / file).read_bytes()
-    with naming(source / file):
+    with errors_about(source / file):
         image, origin = decode_image(data), read_origin(data)
     size = image.shape[1], image.shape[0]
     origin.pop("software", None)
@@ -104,7 +105,7 @@ def reprint_sheets(run: Path, sheets: Iterable[int], out: Path) -> None:
     """Copy chosen sheets to a new PDF, exactly as they were first printed."""
     manifest, sheets = read_manifest(run), sorted(set(sheets))
     if absent := [sheet for sheet in sheets if not 1 <= sheet <= len(manifest.sheets)]:
-        raise MorphkitError(f"{run} has sheets 1 to {len(manifest.sheets)}, not {some(absent)}")
+        raise MorphkitError(f"{run} has sheets 1 to {len(manifest.sheets)}, not {first_few(absent)}")
     if len(sheets) > (most := manifest.settings.sheets_per_pdf):
         raise MorphkitError(f"one PDF holds at most {most} sheets; choose fewer")
     if out.exists():

@@ -50,7 +50,10 @@ def _sheet(run: ScannedRun, sheet: int) -> dict[str, Any]:
 
 
 def assess(run: ScannedRun, refused: Mapping[str, str]) -> Quality:
-    """`refused` has, by name, the photos that are not used whatever their scans are like, with the reason."""
+    """A run's quality record.
+
+    `refused` has, by name, the photos that are not used whatever their scans are like, with the reason.
+    """
     manifest, lost, found, rescan = run.manifest, [], 0, set()
     warnings: dict[str, set[int]] = defaultdict(set)
     for sheet, slot, photo in manifest.photos():

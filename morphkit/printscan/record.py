@@ -12,7 +12,10 @@ class Slot:
 
 @dataclass
 class Page:
-    """Lengths are in pixels at 300 ppi. A figure is None where the scan does not show it."""
+    """What was measured on one scanned page.
+
+    Lengths are in pixels at 300 ppi. A figure is None where the scan does not show it.
+    """
 
     problem: str = ""  # why it is of no use
     sheet: int = 0

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphkit.printscan.layout import Box
-from morphkit.printscan.warp import Points, Warp
+from morphkit.printscan.warp import Points, SheetWarp
 
 Size = tuple[int, int]
 
@@ -16,7 +16,7 @@ _KERNEL_PX = 5  # how far an interpolation reaches
 _WHOLE_WITHIN = 0.02
 
 
-def _nodes(warp: Warp, box: Box, size: Size) -> Points:
+def _nodes(warp: SheetWarp, box: Box, size: Size) -> Points:
     """Rows x columns x 2: where a grid over the crop, one node wider on every side, lies among the scan's pixels."""
     x, y = (
         start + (np.arange(-1, side // _NODE_PX + 2) + 0.5) * _NODE_PX * length / side
@@ -35,17 +35,17 @@ def _remap(pixels: NDArray[Any], nodes: Points, size: Size, kernel: int, times: 
 
 
 def _means(pixels: NDArray[Any], side: int) -> NDArray[Any]:
-    """Of the square that starts at each pixel. cv2.blur would round upwards, by a third of a level."""
+    """The mean of the square that starts at each pixel. cv2.blur would round upwards, by a third of a level."""
     mean = np.full((side, side), 1 / side**2, np.float32)
     return cv2.filter2D(pixels, -1, mean, anchor=(0, 0), borderType=cv2.BORDER_REPLICATE)
 
 
-def rough_crop(pixels: NDArray[Any], warp: Warp, box: Box, size: Size) -> NDArray[Any]:
-    """For finding things, in a scan of about the crop's resolution."""
+def rough_crop(pixels: NDArray[Any], warp: SheetWarp, box: Box, size: Size) -> NDArray[Any]:
+    """A quick crop for finding things, from a scan of about the crop's resolution."""
     return _remap(pixels, _nodes(warp, box, size), size, cv2.INTER_LINEAR)
 
 
-def crop(pixels: NDArray[Any], warp: Warp, box: Box, size: Size) -> NDArray[Any]:
+def crop(pixels: NDArray[Any], warp: SheetWarp, box: Box, size: Size) -> NDArray[Any]:
     """The box at a width and height. A finer scan is averaged over each pixel of the crop."""
     nodes = _nodes(warp, box, size)
     start = np.clip(nodes.min((0, 1)) - _KERNEL_PX, 0, np.subtract(pixels.shape[1::-1], 1)).astype(int)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from morphkit.printscan.layout import Box, Layout
 from morphkit.printscan.locate import Grey, Pyramid
 from morphkit.printscan.rectify import rough_crop
-from morphkit.printscan.warp import Warp
+from morphkit.printscan.warp import SheetWarp
 
 _STEP = 2  # the sheet is compared at 150 ppi,
 _BLOCK = 16  # in blocks of this many of those pixels
@@ -37,7 +37,7 @@ class Match:
 
 
 def _band(grey: Grey) -> NDArray[np.float32]:
-    """Without the noise, and without the slow changes of tone."""
+    """The picture without its noise, and without slow changes of tone."""
     fine = cv2.sepFilter2D(grey, cv2.CV_32F, _FINE, _FINE)
     fine -= cv2.sepFilter2D(grey, cv2.CV_32F, _COARSE, _COARSE)
     return fine
@@ -48,7 +48,7 @@ def _blocks(picture: NDArray[Any], side: int = _BLOCK) -> NDArray[Any]:
 
 
 def _mean(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.float64]:
-    """Of their product, in each block."""
+    """The mean of two pictures' product, in each block."""
     strips = -1, _BLOCK, a.shape[1]
     columns = np.einsum("syx,syx->sx", a.reshape(strips), b.reshape(strips))
     return columns.reshape(len(columns), -1, _BLOCK) @ np.full(_BLOCK, 1 / _BLOCK**2)
@@ -64,7 +64,10 @@ def _empty_sheet(layout: Layout) -> Grey:
 
 
 class Registration:
-    """Each block gives a shift by Lucas and Kanade's rule, with a gain of its own; the warp weighs them all."""
+    """The fine alignment of a scan with its sheet.
+
+    Each block gives a shift by Lucas and Kanade's rule, with a gain of its own; the warp weighs them all.
+    """
 
     def __init__(self, layout: Layout, boxes: Sequence[Box], photos: Sequence[Grey]) -> None:
         sheet = _empty_sheet(layout).copy()
@@ -88,11 +91,11 @@ class Registration:
         self._centres = (np.moveaxis(np.indices(xx.shape)[::-1], 0, -1) + 0.5) * _STEP * _BLOCK
 
     def _masked(self, picture: NDArray[np.float32]) -> NDArray[np.float32]:
-        """In place."""
+        """The picture, masked in place."""
         picture *= self._mask
         return picture
 
-    def _rectify(self, pyramid: Pyramid, warp: Warp) -> tuple[Grey, NDArray[np.float32]]:
+    def _rectify(self, pyramid: Pyramid, warp: SheetWarp) -> tuple[Grey, NDArray[np.float32]]:
         grey, view = pyramid.view(warp, _STEP)
         scanned = rough_crop(grey, view, self._frame, self._printed.shape[::-1])
         return scanned, self._masked(_band(scanned))
@@ -108,7 +111,7 @@ class Registration:
         gain = np.sqrt(power / self._power)
         return self._tensor * weight[..., None, None], mismatch * (weight / gain)[..., None]
 
-    def refine(self, pyramid: Pyramid, warp: Warp) -> tuple[Warp, list[Match]]:
+    def refine(self, pyramid: Pyramid, warp: SheetWarp) -> tuple[SheetWarp, list[Match]]:
         moved = np.inf
         for done in range(_MOST_ROUNDS + 1):
             scanned, band = self._rectify(pyramid, warp)
@@ -145,13 +148,13 @@ class Registration:
         unexplained = power * (1 - correlation**2)
         floor = _DETAIL + 4 * np.median(np.hstack([unexplained[each].ravel() for each in cells]) if cells else 0)
         detail = wanted > floor
-        lacking = detail & (correlation < _AGREES)
+        lost_detail = detail & (correlation < _AGREES)
         added = ~detail & (unexplained > _ADDED * floor)
         stained = cv2.absdiff(_blocks(toned, 4), _blocks(scanned, 4)) > _STAIN * np.ptp(scanned)
         for box, each in zip(self._boxes, cells, strict=True):
             likeness = correlation[each][detail[each]].mean() if detail[each].sum() >= _LEAST_BLOCKS else np.nan
             # Dust adds detail too, so added detail counts half.
-            shares = lacking[each] + added[each] / 2, stained[box.inset(_RIM).pixels(4 * _STEP)]
+            shares = lost_detail[each] + added[each] / 2, stained[box.inset(_RIM).pixels(4 * _STEP)]
             yield float(likeness), max(float(share.sum()) / max(share.size, 1) for share in shares)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from morphkit.errors import some
+from morphkit.errors import first_few
 from morphkit.printscan import Quality
 
 _LISTS = {
@@ -25,7 +25,7 @@ def remarks(quality: Quality) -> Iterator[str]:
         yield f"Sheets {sheets}: {warning}"
     for key, heading in _LISTS.items():
         if quality.get(key):
-            yield f"{heading}: {some(quality[key])}"
+            yield f"{heading}: {first_few(quality[key])}"
     for key, heading in (("missing", "Sheets not scanned yet"), ("rescan", "Sheets to scan again")):
         if quality.get(key):
             yield f"{heading}: {quality[key]}"

@@ -100,7 +100,10 @@ def count_pages(path: Path) -> int:
 
 
 def _read_pdf_page(path: Path, index: int) -> Scan:
-    """A page of one picture gives that picture untouched. A layered one is rendered as finely as its finest layer."""
+    """One page of a PDF.
+
+    A page of one picture gives that picture untouched. A layered one is rendered as finely as its finest layer.
+    """
     from pypdfium2 import PdfMatrix, raw
 
     with _document(path) as document:
@@ -134,7 +137,10 @@ def _has_deep_planes(tiff: Any) -> bool:
 
 
 def _decode_jpeg(path: Path, jpeg: Any, flags: int) -> NDArray[Any] | None:
-    """Reading into an array spares a copy, but reports no damage: doubtful files go the slow way."""
+    """A JPEG's pixels, or None if it is doubtful.
+
+    Reading into an array spares a copy, but reports no damage: doubtful files go the slow way.
+    """
     data = path.read_bytes()
     if data.endswith(b"\xff\xd9"):
         shape = (jpeg.height, jpeg.width, 3) if jpeg.mode == "RGB" else (jpeg.height, jpeg.width)

@@ -45,7 +45,7 @@ def _solve(normal: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
 
 
 @dataclass(frozen=True)
-class Warp:
+class SheetWarp:
     """An affine map after small shifts: a coarse mesh for stretched paper, and ripples for an uneven feed.
 
     A printer's ripples run along an axis of the sheet, and a scanner's along an axis of the scan.
@@ -118,5 +118,5 @@ class Warp:
         return replace(self, knots=_solve(normal, (transposed @ pull).T.ravel()).reshape(2, -1).T)
 
     def scaled(self, factor: float) -> Self:
-        """For the scan after resizing."""
+        """The same warp for the scan after resizing."""
         return replace(self, affine=self.affine * factor)

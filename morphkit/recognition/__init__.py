@@ -1,7 +1,7 @@
 """Face recognisers: aligned crops in, templates out."""
 
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,20 +20,31 @@ KINDS = {
     "onnx": "morphkit.recognition.onnx_model:Onnx",
 }
 
-Metric = Literal["cosine", "euclidean"]
+Comparator = Literal["cosine", "euclidean"]
 
 
+class Embedder(Protocol):
+    """Any model that turns a batch into vectors."""
+
+    def embed(self, batch: NDArray[Any], /) -> NDArray[np.float32]:
+        """N inputs in, N x D out."""
+
+
+@runtime_checkable
 class Recognizer(Protocol):
     @property
     def alignment(self) -> str:
         """The crop that it takes: "dlib" (150 px) or "arcface" (112 px)."""
 
     @property
-    def metric(self) -> Metric:
+    def metric(self) -> Comparator:
         """Cosine similarity or Euclidean distance."""
 
     def embed(self, crops: NDArray[np.uint8]) -> NDArray[np.float32]:
         """Aligned N x H x W x 3 uint8 RGB in, N x D out."""
+
+
+INTERFACES = (Recognizer,)
 
 
 def load_recognizer(kind: str, weights: Path | str | None = None, **options: Any) -> Recognizer:

@@ -2,7 +2,7 @@
 
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import cv2
 import numpy as np
@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from morphkit.errors import MorphkitError
-from morphkit.faces.depth_maps import PIXEL_MM, SIDE_PX, X_MM, Y_MM
-from morphkit.faces.holes import fill_in
-from morphkit.faces.sculpted import face_depth, steadiness
-from morphkit.recognition import Metric
+from morphkit.faces3d.depth_maps import PIXEL_MM, SIDE_PX, X_MM, Y_MM
+from morphkit.faces3d.holes import fill_in
+from morphkit.faces3d.sculpted import face_depth, steadiness
+from morphkit.recognition import Comparator
 from morphkit.settings import Settings
 
 KINDS = {
@@ -24,6 +24,19 @@ KINDS = {
     "vgg16": "morphkit.recognition.depth:Vgg16",
     "mobilenet_v2": "morphkit.recognition.depth:MobileNetV2",
 }
+
+
+@runtime_checkable
+class DepthRecognizer(Protocol):
+    @property
+    def metric(self) -> Comparator:
+        """Cosine similarity or Euclidean distance."""
+
+    def embed(self, maps: NDArray[np.float32]) -> NDArray[np.float32]:
+        """N x 128 x 128 depth maps in millimetres in, N x D out."""
+
+
+INTERFACES = (DepthRecognizer,)
 
 _STRIDE = 2
 
@@ -50,10 +63,13 @@ def _steady_region() -> tuple[NDArray[Any], ...]:
 
 
 class Geometric(Settings):
-    """Needs no training. A distance is the RMS gap in mm between two aligned faces, where a smile moves little."""
+    """A depth recogniser.
+
+    Needs no training. A distance is the RMS gap in mm between two aligned faces, where a smile moves little.
+    """
 
     group: ClassVar[str] = "depth"
-    metric: ClassVar[Metric] = "euclidean"
+    metric: ClassVar[Comparator] = "euclidean"
     uses_torch: ClassVar[bool] = False
 
     def embed(self, maps: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -66,12 +82,12 @@ class Geometric(Settings):
         return templates
 
 
-class Trained(Settings):
-    """A network. A study trains it unless `weights` are given."""
+class NetworkRecognizer(Settings):
+    """A depth recogniser that is a network. A study trains it unless `weights` are given."""
 
     architecture: ClassVar[str]
     group: ClassVar[str] = "depth"
-    metric: ClassVar[Metric] = "cosine"
+    metric: ClassVar[Comparator] = "cosine"
 
     weights: Path | None = None
     steps: int = Field(2000, ge=1, le=1_000_000)
@@ -91,21 +107,21 @@ class Trained(Settings):
         return run_batched(self.network, _check_maps(maps), cpu_batch=8)
 
 
-class Led3D(Trained):
+class Led3D(NetworkRecognizer):
     architecture: ClassVar[str] = "led3d"
 
 
-class ResNet34(Trained):
+class ResNet34(NetworkRecognizer):
     architecture: ClassVar[str] = "resnet34"
 
 
-class InceptionV3(Trained):
+class InceptionV3(NetworkRecognizer):
     architecture: ClassVar[str] = "inception_v3"
 
 
-class Vgg16(Trained):
+class Vgg16(NetworkRecognizer):
     architecture: ClassVar[str] = "vgg16"
 
 
-class MobileNetV2(Trained):
+class MobileNetV2(NetworkRecognizer):
     architecture: ClassVar[str] = "mobilenet_v2"

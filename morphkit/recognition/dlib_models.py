@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from morphkit.assets import Download, Requirement, dlib_model
 from morphkit.errors import MorphkitError
-from morphkit.recognition import Metric, check_crops
+from morphkit.recognition import Comparator, check_crops
 from morphkit.settings import Settings
 
 _DENSENET = Download(
@@ -21,7 +21,7 @@ _DENSENET = Download(
 
 class _ChipRecognizer(Settings):
     alignment: ClassVar[str] = "dlib"
-    metric: ClassVar[Metric] = "euclidean"
+    metric: ClassVar[Comparator] = "euclidean"
     architecture: ClassVar[str]
 
     weights: Path | None = None

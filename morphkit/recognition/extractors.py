@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import cv2
 import numpy as np
@@ -16,6 +16,18 @@ KINDS = {
     "pytorch_fid": "morphkit.recognition.extractors:PytorchFid",
     "timm_inception": "morphkit.recognition.extractors:TimmInception",
 }
+
+
+@runtime_checkable
+class Extractor(Protocol):
+    def prepare(self, image: Image) -> NDArray[Any]:
+        """A whole image as the model's input."""
+
+    def embed(self, prepared: NDArray[Any]) -> NDArray[np.float32]:
+        """N outputs of `prepare` in, N x D out."""
+
+
+INTERFACES = (Extractor,)
 
 _SIDE_PX = 299
 # Its publisher states only the first digits of the hash, in the file's name.

@@ -10,21 +10,22 @@ from morphkit.files import list_files, sha256
 from morphkit.images import PHOTO_SUFFIXES, read_image
 from morphkit.metrics.fidelity import frechet_distance, kernel_distance
 from morphkit.parallel import batched
-from morphkit.recognition.extractors import KINDS
+from morphkit.recognition.extractors import KINDS, Extractor
 from morphkit.settings import build
+from morphkit.traits import HasWeights
 
 _BATCH = 128
 
 
 def fid_of_folders(a: Path, b: Path, extractor: str = "pytorch_fid", **options: Any) -> dict[str, Any]:
     """The distances, with the extractor, both counts and the files that are not images."""
-    model = build(KINDS, extractor, options)
+    model: Extractor = build(KINDS, extractor, options)
     files = [list_files(folder) for folder in (a, b)]
     images = [[file for file in found if file.suffix.lower() in PHOTO_SUFFIXES] for found in files]
     for folder, found in zip((a, b), images, strict=True):
         if len(found) < 2:
             raise MorphkitError(f"{folder}: needs at least two images, not {len(found)}")
-    weights = {path.name: sha256(path) for path in getattr(model, "weight_files", list)()}
+    weights = {path.name: sha256(path) for path in model.weight_files()} if isinstance(model, HasWeights) else {}
 
     def embed(batch: list[Path]) -> np.ndarray:
         return model.embed(np.stack([model.prepare(read_image(file)) for file in batch]))

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.faces.texture import pattern_histograms
-from morphkit.recognition import Metric, check_crops
+from morphkit.faces.patterns import pattern_histograms
+from morphkit.recognition import Comparator, check_crops
 from morphkit.settings import Settings
 
 _FACE = slice(15, 135)  # the chip without its background
@@ -16,10 +16,13 @@ _CELLS = 7
 
 
 class Lbp(Settings):
-    """Templates are square roots of histograms, so their cosine is the Bhattacharyya coefficient."""
+    """The LBP recogniser.
+
+    Templates are square roots of histograms, so their cosine is the Bhattacharyya coefficient.
+    """
 
     alignment: ClassVar[str] = "dlib"
-    metric: ClassVar[Metric] = "cosine"
+    metric: ClassVar[Comparator] = "cosine"
     baseline: ClassVar[bool] = True
     uses_torch: ClassVar[bool] = False
 

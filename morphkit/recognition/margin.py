@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from morphkit.assets import Requirement
 from morphkit.errors import MorphkitError
 from morphkit.networks.published import WEIGHTS, Published
-from morphkit.recognition import Metric, check_crops
+from morphkit.recognition import Comparator, check_crops
 from morphkit.settings import Settings
 
 _MS1MV2 = "its training set, MS1MV2, is for non-commercial research"
@@ -18,7 +18,7 @@ _MS1MV2 = "its training set, MS1MV2, is for non-commercial research"
 
 class _MarginRecognizer(Settings):
     alignment: ClassVar[str] = "arcface"
-    metric: ClassVar[Metric] = "cosine"
+    metric: ClassVar[Comparator] = "cosine"
     kind: ClassVar[str]
     published: ClassVar[Published]
 
@@ -44,7 +44,10 @@ class _MarginRecognizer(Settings):
         return ready(accelerate(load_iresnet(self.kind, path, self.published.what), getattr(torch, self.precision)))
 
     def vectors(self, crops: NDArray[np.uint8]) -> NDArray[np.float32]:
-        """Before any normalising. For AdaFace and MagFace, a vector's length measures the photo's quality."""
+        """The network's outputs before normalising.
+
+        For AdaFace and MagFace, their length measures a photo's quality.
+        """
         network, crops = self.network, check_crops(crops, 112)
         from morphkit.networks.batches import run_batched
 

@@ -14,8 +14,10 @@ from pydantic import Field
 from morphkit.assets import Requirement
 from morphkit.errors import MorphkitError
 from morphkit.files import list_files
+from morphkit.networks.onnx_session import INSTALL, open_session
+from morphkit.networks.padding import padded
 from morphkit.networks.published import WEIGHTS, Published
-from morphkit.recognition import Metric, check_crops
+from morphkit.recognition import Comparator, check_crops
 from morphkit.settings import Settings
 
 _PACKS = Published(
@@ -25,7 +27,6 @@ _PACKS = Published(
 )
 _SIDES_PX = {"arcface": 112, "dlib": 150}
 _BATCH = 4
-_EXTRA = "pip install 'morphkit[onnx]'"
 
 
 @dataclass(frozen=True)
@@ -68,20 +69,20 @@ def _inspect(path: Path, side: int) -> _Model | None:
 
 
 class Onnx(Settings):
-    """The defaults are insightface's. Pixels become (value - `mean`) / `std`."""
+    """A recogniser in an ONNX file. The defaults are insightface's. Pixels become (value - `mean`) / `std`."""
 
     uses_torch: ClassVar[bool] = False
 
     weights: Path = WEIGHTS / "onnx"
     alignment: Literal["arcface", "dlib"] = "arcface"
-    metric: Metric = "cosine"
+    metric: Comparator = "cosine"
     channels: Literal["rgb", "bgr"] = "rgb"
     mean: float | tuple[float, float, float] | None = None
     std: float | None = Field(None, gt=0)
     restricted: bool = True
 
     def input_files(self) -> list[Path]:
-        """Exporters put large tensors beside the model, in a file such as model.onnx.data."""
+        """The files beside the model in which exporters put large tensors, such as model.onnx.data."""
         return sorted(self.weights.parent.glob(f"{glob.escape(self.weights.name)}[._]data"))
 
     def weight_files(self) -> list[Path]:
@@ -90,13 +91,13 @@ class Onnx(Settings):
     def requirements(self) -> list[Requirement]:
         return [
             _PACKS.requirement(self.weights),
-            Requirement("the packages onnx and onnxruntime", _installed(), _EXTRA, "Apache-2.0 and MIT"),
+            Requirement("the packages onnx and onnxruntime", _installed(), INSTALL, "Apache-2.0 and MIT"),
         ]
 
     @cached_property
     def _model(self) -> _Model:
         if not _installed():
-            raise MorphkitError(f"the onnx recogniser needs two more packages: {_EXTRA}")
+            raise MorphkitError(f"the onnx recogniser needs two more packages: {INSTALL}")
         side, folder = _SIDES_PX[self.alignment], _PACKS.found(self.weights).is_dir()
         tracked = list_files(self.weights) if folder else [self.weights, *self.input_files()]
         paths = [path for path in tracked if path.suffix.lower() == ".onnx"] if folder else [self.weights]
@@ -112,18 +113,12 @@ class Onnx(Settings):
 
     @cached_property
     def _session(self) -> Any:
-        path = self._model.path
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4  # errors are raised; its warnings are about the packs' stated batch size
-        return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        return open_session(self._model.path)
 
     def _run(self, crops: NDArray[np.uint8]) -> NDArray[np.float32]:
         model = self._model
         default_mean, default_std = (0, 1) if model.normalises or model.dtype == np.uint8 else (127.5, 127.5)
-        batch = np.zeros((model.batch, *crops.shape[1:]), np.float32)  # filled up, so that rounding is the same
-        batch[: len(crops)] = crops[..., ::-1] if self.channels == "bgr" else crops
+        batch = padded(crops[..., ::-1] if self.channels == "bgr" else crops, model.batch).astype(np.float32)
         batch = (batch - np.array(default_mean if self.mean is None else self.mean)) / (self.std or default_std)
         batch = np.ascontiguousarray(batch.transpose(0, 3, 1, 2) if model.channels_first else batch, model.dtype)
         try:

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.recognition import Metric
+from morphkit.recognition import Comparator
 
 
-def higher_is_match(metric: Metric) -> bool:
+def higher_is_match(metric: Comparator) -> bool:
     return metric == "cosine"
 
 
@@ -19,14 +19,14 @@ def template_fault(template: NDArray[Any]) -> str:
     return "" if template.any() else "its template is all zeros"
 
 
-def _prepared(templates: NDArray[Any], metric: Metric) -> NDArray[np.float64]:
+def _prepared(templates: NDArray[Any], metric: Comparator) -> NDArray[np.float64]:
     vectors = np.asarray(templates, np.float64)
     if metric == "cosine":
         return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
     return vectors
 
 
-def score_matrix(a: NDArray[Any], b: NDArray[Any], metric: Metric) -> NDArray[np.float32]:
+def score_matrix(a: NDArray[Any], b: NDArray[Any], metric: Comparator) -> NDArray[np.float32]:
     """Every row of `a` against every row of `b`. A NaN template gives NaN scores.
 
     Sums are in float64 and rounded once, so that equal comparisons tie whatever their order.

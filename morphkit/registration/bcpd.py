@@ -29,7 +29,7 @@ def prepare_pair(source: ArrayLike, target: ArrayLike, options: Options) -> Prob
 
 
 def solve(problems: Sequence[Problem], options: Options, device: str | None = None) -> list[Fit]:
-    """With no `device`, pair by pair in NumPy. With a torch device, in batches."""
+    """Each problem's fit: pair by pair in NumPy or, with a torch `device`, in batches."""
     if device is None:
         from morphkit.registration.truncated import match_truncated
 

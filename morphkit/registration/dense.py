@@ -6,7 +6,9 @@ _CELLS_AT_ONCE = {"cpu": 200_000, "cuda": 500_000_000}
 
 
 def match_dense(x: Array, z: Array, log_alpha: Array, sigma: Array, log_outlier: Array, precision: Array) -> Matches:
-    """Each target point's shares are a softmax over the source points and the outlier class.
+    """The matches of all points with all.
+
+    Each target point's shares are a softmax over the source points and the outlier class.
 
     The logits are one matrix product, in the precision of the array `precision`.
     """

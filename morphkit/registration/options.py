@@ -55,7 +55,10 @@ class Options:
 
     @classmethod
     def of(cls, **given: Any) -> Self:
-        """With `exact=True`, what is not given has the default of Hirose's program."""
+        """The options from keyword arguments.
+
+        With `exact=True`, those not given have the defaults of Hirose's program.
+        """
         known = [field.name for field in fields(cls)]
         if unknown := [name for name in given if name not in known]:
             raise MorphkitError(f"unknown option '{unknown[0]}'; {suggestion(unknown[0], known)}")

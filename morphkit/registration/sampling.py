@@ -20,7 +20,7 @@ def in_morton_order(points: Array) -> Array:
 
 
 def stratified(ordered: Array, count: int) -> Array:
-    """Evenly spaced entries. A random sample's chance clusters would drag points along the surface."""
+    """Evenly spaced entries of the order. A random sample's chance clusters would drag points along the surface."""
     size = ordered.shape[1]
     return ordered if size <= count else ordered.take((2 * np.arange(count) + 1) * size // (2 * count), axis=1)
 
@@ -36,7 +36,7 @@ def gaussian(anchors: Array, points: Array, beta: float) -> Array:
 
 
 def choose_anchors(candidates: Array, beta: float, rank: int, tolerance: float) -> tuple[Array, Array]:
-    """Greedy pivoted Cholesky of the kernel.
+    """The kernel's anchors and their factor, by greedy pivoted Cholesky.
 
     Returns 3 x K anchors, and the matrix that turns their kernels into eigenfunctions F, with F^T F the kernel.
     """

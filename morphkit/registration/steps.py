@@ -37,7 +37,10 @@ def like(array: Array, model: Array) -> Array:
 
 
 def stretches(points: Array) -> list[slice]:
-    """Of the last axis. NumPy is quicker when its temporary arrays stay in the cache; a GPU takes all at once."""
+    """Slices of the last axis.
+
+    NumPy is quicker when its temporary arrays stay in the cache; a GPU takes all at once.
+    """
     count = points.shape[-1]
     step = _POINTS_AT_ONCE if isinstance(points, np.ndarray) else count
     return [slice(start, start + step) for start in range(0, count, step)]
@@ -56,7 +59,10 @@ class Matches(NamedTuple):
 
 
 class State(NamedTuple):
-    """Moves y to z = s R (y + v) + t, with v = coefficients @ features. It holds for any sample of the clouds."""
+    """A registration so far.
+
+    Moves y to z = s R (y + v) + t, with v = coefficients @ features. It holds for any sample of the clouds.
+    """
 
     scale: Array
     rotation: Array

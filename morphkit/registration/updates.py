@@ -27,7 +27,10 @@ def levels_of(options: Options) -> list[Level]:
 
 
 class _Batch:
-    """Every array has a pair on its first axis. A pair that has finished a level waits for the others."""
+    """Several registrations that advance together.
+
+    Every array has a pair on its first axis. A pair that has finished a level waits for the others.
+    """
 
     def __init__(self, problems: Sequence[Problem], options: Options, send: Send) -> None:
         self.problems, self.options, self.send = problems, options, send

@@ -1,1 +1,1 @@
-"""The report: tables, plots and the page."""
+"""The report: results become sections, and sections become HTML, PDF and LaTeX."""

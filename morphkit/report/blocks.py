@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from morphkit.evaluation.results import Result
 from morphkit.images import Image
-from morphkit.metrics.table import Result
 
 DASH = "\N{EN DASH}"
 
@@ -19,7 +19,7 @@ class Number:
 
 
 def format_value(value: float, *, digits: int = 1, signed: bool = False) -> str:
-    """Never shows as 0 or 100 a value that is not."""
+    """A value as text. One that is not 0 or 100 never shows as that."""
     while digits < 6 and value not in (0, 100) and round(value, digits) in (0, 100):
         digits += 1
     return f"{value:{'+' if signed and value else ''},.{digits}f}".replace("-", "\N{MINUS SIGN}")
@@ -38,7 +38,7 @@ def number(result: Result | None, *, digits: int = 1, signed: bool = False) -> N
 
 @dataclass(frozen=True)
 class Table:
-    """Also written to reports/tables/<name>.tex."""
+    """A table of the report. It is also written to reports/tables/<name>.tex."""
 
     name: str
     title: str
@@ -54,7 +54,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Plot:
-    """`draw` gets matplotlib axes. Also written to reports/figures/<name>.pdf."""
+    """A plot of the report. `draw` gets matplotlib axes. Also written to reports/figures/<name>.pdf."""
 
     name: str
     title: str

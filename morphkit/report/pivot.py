@@ -1,8 +1,10 @@
-"""Tables of results, and the words for scenarios."""
+"""Tables of results, and results in words."""
 
 from collections.abc import Callable, Sequence
 
-from morphkit.metrics.table import Result, Results
+import pandas as pd
+
+from morphkit.evaluation.results import Result, Results
 from morphkit.report.blocks import Number, number
 
 _HEADINGS = {"method": "Method", "system": "System", "scenario": "Enrolled / probe"}
@@ -12,8 +14,10 @@ def scenario_name(enrolled: str, probe: str) -> str:
     return f"{enrolled} / {probe}"
 
 
-def _key(row: Result, by: Sequence[str]) -> tuple[str, ...]:
-    return tuple(scenario_name(row.enrolled, row.probe) if part == "scenario" else getattr(row, part) for part in by)
+def _column(results: Results, by: Sequence[str]) -> pd.Series:
+    """The rows as a series of `Result`s, indexed by the columns `by`."""
+    keys = results.frame.assign(scenario=[scenario_name(row.enrolled, row.probe) for row in results])
+    return pd.Series(results.rows, pd.MultiIndex.from_frame(keys[list(by)]), dtype=object)
 
 
 def pivot(
@@ -23,12 +27,13 @@ def pivot(
     show: Callable[[Result | None], Number] = number,
 ) -> tuple[list[str], list[list[str | Number]]]:
     """A header and rows: one row for each value of `by`, and a column for each heading's selection."""
-    found = [{_key(row, by): row for row in results.where(**selection)} for selection in columns.values()]
-    keys = list(dict.fromkeys(key for column in found for key in column))
-    firsts = list(dict.fromkeys(key[0] for key in keys))
-    keys.sort(key=lambda key: firsts.index(key[0]))
-    rows: list[list[str | Number]] = [[*key, *(show(column.get(key)) for column in found)] for key in keys]
-    return [*(_HEADINGS[part] for part in by), *columns], rows
+    header, rows = [*(_HEADINGS[part] for part in by), *columns], list[list[str | Number]]()
+    if columns:
+        table = pd.concat([_column(results.where(**each), by) for each in columns.values()], axis=1, sort=False)
+        for _, group in table.groupby(level=0, sort=False):
+            for key, *cells in group.itertuples(name=None):
+                rows.append([*key, *(show(cell if isinstance(cell, Result) else None) for cell in cells)])
+    return header, rows
 
 
 def by_system(results: Results, metric: str) -> dict[str, dict[str, str]]:
@@ -37,13 +42,16 @@ def by_system(results: Results, metric: str) -> dict[str, dict[str, str]]:
 
 
 def by_metric(headings: dict[str, str]) -> dict[str, dict[str, str]]:
+    """Columns for `pivot`: each metric under its heading."""
     return {heading: {"metric": metric} for metric, heading in headings.items()}
 
 
 def in_words(result: Result, unit: str = "%", *, signed: bool = False) -> str:
+    """A value with its interval, for a sentence."""
     shown = number(result, signed=signed)
     return f"{shown.text}{unit}" + (f" ({shown.detail})" if shown.detail else "")
 
 
 def listed(words: Sequence[str]) -> str:
+    """The words as "a, b and c"."""
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))

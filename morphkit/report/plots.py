@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from morphkit.metrics.table import Result
+from morphkit.evaluation.results import Result
 from morphkit.report.blocks import number
 
 _DET_TICKS = (0.01, 0.1, 1, 5, 20, 50, 80)
@@ -18,7 +18,7 @@ def _probit(percents: Any) -> Any:
 
 
 def det(curves: Mapping[str, Any], labels: tuple[str, str], axes: Any) -> None:
-    """Rows of two error rates in percent, on probit axes. A rate of 0 lies off such axes."""
+    """Draw DET curves, from rows of two error rates in percent, on probit axes. A rate of 0 lies off such axes."""
     shown = False
     for index, (name, points) in enumerate(curves.items()):
         rates = np.reshape(points, (-1, 2))
@@ -59,7 +59,7 @@ def histograms(
 
 
 def forest(rows: Sequence[tuple[str, Result]], label: str, axes: Any) -> None:
-    """Changes with their intervals. A filled marker's interval leaves out zero."""
+    """Draw changes with their intervals. A filled marker's interval leaves out zero."""
     for position, (_, row) in enumerate(rows):
         colour = "C1" if excludes_zero(row) else "C0"
         axes.hlines(position, row.lo, row.hi, color=colour)
@@ -80,7 +80,7 @@ def heat_map(
     labels: tuple[str, str],
     axes: Any,
 ) -> None:
-    """Rates in percent, each written in its cell."""
+    """Draw rates in percent as a grid, each written in its cell."""
     values = np.array([[cell and cell.value for cell in row] for row in cells], float)
     axes.pcolormesh(values, cmap="Blues", vmin=0, vmax=100, edgecolors="white", linewidth=1)
     for (row, column), value in np.ndenumerate(values):

@@ -50,7 +50,10 @@ class ScoreList:
 
 
 def _columns(labels: Mapping[str, bool]) -> Columns:
-    """A column named after a class is a label only if its 1 means what `labels` takes 1 for."""
+    """The columns that a score file may have.
+
+    A column named after a class is a label only if its 1 means what `labels` takes 1 for.
+    """
     named = ("is_morph",) if labels is MORPH else ("mated", "genuine", "is_mated", "is_genuine")
     return {**_COLUMNS, "label": (*_COLUMNS["label"], *named)}
 
@@ -108,7 +111,10 @@ def _long(path: Path, header: list[str], labels: Mapping[str, bool]) -> ScoreLis
 
 
 def _plain(path: Path, text: str, labels: Mapping[str, bool], notify: Notify) -> ScoreList:
-    """A score on each line, after a label or names if any; or all scores on one line."""
+    """The scores of a file without a header.
+
+    A score on each line, after a label or names if any; or all scores on one line.
+    """
     lines = text.strip().splitlines()[-50:]
     single = sum(is_score(line.strip(' \t;"')) for line in lines) > len(lines) / 2
 
@@ -134,7 +140,7 @@ def _plain(path: Path, text: str, labels: Mapping[str, bool], notify: Notify) ->
 
 
 def read_scores(path: Path, labels: Mapping[str, bool] = MATED, notify: Notify = lambda _: None) -> ScoreList:
-    """`labels` are the words for the two classes: `MATED` or `MORPH`."""
+    """The scores in a file. `labels` are the words for the two classes: `MATED` or `MORPH`."""
     text = read_text(path)
     if not text.strip():
         raise MorphkitError(f"{path}: holds no scores")

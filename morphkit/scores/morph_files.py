@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from morphkit.errors import MorphkitError, some
+from morphkit.errors import MorphkitError, first_few
 from morphkit.files import is_clutter
 from morphkit.metrics.tally import oriented
 from morphkit.metrics.vulnerability import Attempts
@@ -61,7 +61,10 @@ def _natural(name: str) -> list[str | int]:
 
 
 def _long(path: Path, default_system: str) -> dict[str, Probes]:
-    """Attempts are ordered by the column `attempt`, else by `probe`, else as the rows are."""
+    """Each system's scores in a long CSV.
+
+    Attempts are ordered by the column `attempt`, else by `probe`, else as the rows are.
+    """
     parse, methods, numbered = ScoreParser(path), set(), False
     found: dict[tuple[str, str, str], dict[str, tuple[str, float]]] = {}
     for row in read_table(path, _COLUMNS, _REQUIRED):
@@ -110,13 +113,15 @@ def _check(path: Path, systems: dict[str, Probes], thresholds: Thresholds) -> No
         raise MorphkitError(
             f"{path}: holds no scores" + "".join(f" for {name}" for name in systems if not systems[name])
         )
-    if lacking := systems.keys() - thresholds.keys():
-        raise MorphkitError(f"no threshold for {some(sorted(lacking))}; there are ones for {some(thresholds)}")
-    if lacking := thresholds.keys() - systems.keys():
-        raise MorphkitError(f"{path}: no scores for {some(sorted(lacking))}, which has a threshold")
+    if unmatched := systems.keys() - thresholds.keys():
+        raise MorphkitError(
+            f"no threshold for {first_few(sorted(unmatched))}; there are ones for {first_few(thresholds)}"
+        )
+    if unmatched := thresholds.keys() - systems.keys():
+        raise MorphkitError(f"{path}: no scores for {first_few(sorted(unmatched))}, which has a threshold")
     for name, probes in systems.items():
         if alone := [morph for morph, count in Counter(morph for morph, _ in probes).items() if count < 2]:
-            raise MorphkitError(f"{path}: in {name}, a morph has only one subject: {some(alone)}")
+            raise MorphkitError(f"{path}: in {name}, a morph has only one subject: {first_few(alone)}")
     (first, expected), *others = systems.items()
     for name, probes in others:
         if odd := sorted(expected.keys() ^ probes.keys()):
@@ -131,7 +136,7 @@ def _check(path: Path, systems: dict[str, Probes], thresholds: Thresholds) -> No
 
 
 def read_morph_scores(path: Path, thresholds: Thresholds, notify: Notify = lambda _: None) -> dict[str, Attempts]:
-    """From a folder with a file for each system, or from one file. All systems come in one order of morphs."""
+    """Each system's attempts, from a folder with a file for each system or from one file, in one order of morphs."""
     spelling = {system.casefold(): system for system in thresholds}
     if path.is_dir():
         files = [file for file in sorted(path.iterdir()) if file.suffix.lower() in (".txt", ".csv", ".tsv")]

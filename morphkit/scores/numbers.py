@@ -80,6 +80,6 @@ def headerless_rows(
 
 
 def _is_title(cells: Cells) -> bool:
-    """It has a word, and it is not a row of scores with one mistyped."""
+    """Whether a line is a title: it has a word, and is not a row of scores with one mistyped."""
     fractions = [cell for cell in cells if re.match(r"[+-]?\d*[.,]\d+(?![.,\d])", cell)]
     return bool(re.search(r"[^\W\d_]{2}", " ".join(cells))) and not fractions

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphkit.errors import MorphkitError
-from morphkit.metrics.bootstrap import Draws, Figure, draw_subjects, interval, metric_interval
-from morphkit.metrics.detection import Detection, detection_rates
+from morphkit.metrics.bootstrap import Draws, PerDraw, draw_subjects, interval
+from morphkit.metrics.definitions import METRICS
+from morphkit.metrics.detector_errors import DetectorErrors, detection_rates
 from morphkit.metrics.scenario import Comparisons, verification_figures
 from morphkit.metrics.tally import oriented
 from morphkit.metrics.verification import checked_tally, verification
@@ -28,8 +29,8 @@ def _numbered(subjects: NDArray[np.str_]) -> tuple[NDArray[np.int64], Draws | No
     return numbers, draw_subjects(count) if count <= _MAX_SUBJECTS else None
 
 
-def _values(figures: Mapping[str, Figure], subjects: int) -> Summary:
-    estimates = {name: metric_interval(name, figure, subjects) for name, figure in figures.items()}
+def _values(figures: Mapping[str, PerDraw], subjects: int) -> Summary:
+    estimates = {name: METRICS[name].estimate(figure, subjects) for name, figure in figures.items()}
     bounds = {name: [each.lo, each.hi] for name, each in estimates.items() if each.lo is not None}
     return {**{name: each.value for name, each in estimates.items()}, **({"intervals": bounds} if bounds else {})}
 
@@ -60,7 +61,7 @@ def verification_summary(
 
 
 def morphs_summary(systems: Mapping[str, Attempts], thresholds: Thresholds) -> Summary:
-    """The thresholds are given, so the intervals leave out their uncertainty."""
+    """The rates of morphs on each system. The thresholds are given, so the intervals leave out their uncertainty."""
     first = next(iter(systems.values()))
     # MAP's own files call every morph's contributors S1 and S2, which names no subject.
     named = first.owners.shape[1] < first.subjects <= _MAX_SUBJECTS
@@ -84,14 +85,17 @@ def morphs_summary(systems: Mapping[str, Attempts], thresholds: Thresholds) -> S
 
 
 def detection_summary(bona_fide: ScoreList, morph: ScoreList, *, higher_is_morph: bool | None) -> Summary:
-    """With no stated polarity a morph scores high, and scores that say otherwise are refused."""
+    """A detector's error rates.
+
+    With no stated polarity a morph scores high, and scores that say otherwise are refused.
+    """
     genuine, attacks = bona_fide.of_class(False), morph.of_class(True)
     checked_tally(genuine, "bona fide", True)  # refuses a class without a score
     checked_tally(attacks, "morph", True)
     is_morph = np.ones(len(morph.scores), bool) if morph.positive is None else morph.positive
     numbers, draws = _numbered(morph.subjects) if bona_fide is morph and morph.subjects is not None else (None, None)
 
-    def rates(chosen: NDArray[np.bool_]) -> Detection:
+    def rates(chosen: NDArray[np.bool_]) -> DetectorErrors:
         return detection_rates(
             genuine,
             morph.scores[chosen],

@@ -1,1 +1,1 @@
-"""A study: its settings, its files, and the stages that DVC runs."""
+"""A study: its settings, its components, and where its images, plans and templates lie."""

@@ -7,18 +7,18 @@ from pathlib import Path
 
 from morphkit.cache import Cache
 from morphkit.errors import SampleError
-from morphkit.faces.align import ALIGNMENTS
+from morphkit.faces.align import crop_face
 from morphkit.faces.detect import Box, find_face
 from morphkit.files import sha256, write_bytes
 from morphkit.fingerprint import code_digest
 from morphkit.images import Image, decode_image, png_bytes
 from morphkit.origin import Origin
-from morphkit.study.params import Params
+from morphkit.study.components import Study
 from morphkit.study.progress import in_workers
 
 
 class Faces:
-    """Each image is searched once, however many recognisers and detectors look at it."""
+    """The faces found so far. Each image is searched once, however many recognisers and detectors look at it."""
 
     def __init__(self) -> None:
         self.cache = Cache.named("boxes", code_digest("morphkit.faces.detect"))
@@ -35,7 +35,7 @@ class Crops:
     def load(self, source: Path | Image, key: str) -> Image:
         def compute() -> Image:
             image = decode_image(source) if isinstance(source, Path) else source
-            return ALIGNMENTS[self.alignment](image, self.faces.box(image, key))
+            return crop_face(image, self.faces.box(image, key), self.alignment)
 
         return self.cache.fetch(key, compute)
 
@@ -52,8 +52,8 @@ class Crops:
 class ImageWriter:
     """Writes a study's PNGs, and crops them for its recognisers while the pixels are at hand: that spares decoding."""
 
-    def __init__(self, params: Params) -> None:
-        alignments = {params.build("recognizers", name).alignment for name in params.recognizers}
+    def __init__(self, study: Study) -> None:
+        alignments = {recognizer.model.alignment for recognizer in study.recognizers.values()}
         self.crops = [Crops(alignment) for alignment in sorted(alignments)]
 
     def __call__(self, path: Path, image: Image, origin: Origin) -> None:

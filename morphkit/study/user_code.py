@@ -16,7 +16,8 @@ from typing import Any
 from morphkit.cache import digest, file_digest
 from morphkit.fingerprint import code_digest, imported_names, is_own, source_file
 from morphkit.libraries import LIBRARIES
-from morphkit.study.layout import INPUTS
+from morphkit.study.layout import INPUTS, STUDY_FOLDERS
+from morphkit.traits import BuiltOnAnother
 
 _NOT_FILES = ("/dev", "/proc", "/sys")
 _MAX_DEPTH = 3  # of lists and dicts within a setting or an attribute
@@ -27,6 +28,11 @@ class Dependencies:
     known: set[str] = field(default_factory=set)  # modules of morphkit, and its libraries
     packages: dict[str, str] = field(default_factory=dict)  # other installed distributions, with their versions
     paths: set[Path] = field(default_factory=set)  # the user's modules, and the files that they name
+
+    @property
+    def reach_outside(self) -> bool:
+        """Whether any lie outside inputs/, where DVC does not see them change."""
+        return bool(self.packages) or any(INPUTS not in path.parents for path in self.paths)
 
 
 _providers = cache(packages_distributions)
@@ -50,10 +56,10 @@ def _existing(value: Any, bases: tuple[Path, ...], depth: int = 0) -> Iterator[P
 
 
 def _is_data_folder(path: Path) -> bool:
-    """Text such as ".", "/tmp" or "data" names a folder that the code cannot mean as a whole."""
+    """Whether code can mean a folder as its data. Text such as ".", "/tmp" or "data" names one by chance."""
     if path.is_absolute():
         return len(path.parts) > 2 and path != Path.home() and not Path.cwd().is_relative_to(path)
-    return path not in (Path(), INPUTS) and path.parts[0] not in ("data", "reports", "stages", ".morphkit")
+    return path not in (Path(), INPUTS, Path("data")) and not any(map(path.is_relative_to, STUDY_FOLDERS))
 
 
 def _named(value: Any, *bases: Path) -> set[Path]:
@@ -86,7 +92,7 @@ def _read(file: Path, package: str, found: Dependencies) -> list[str]:
     except (SyntaxError, ValueError, ImportError):
         return []  # Python cannot import it either
     texts = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
-    found.paths |= {path for path in _named(texts, file.parent) if path.is_file()}
+    found.paths |= _named(texts, file.parent) - {_in_study(file.parent)}
     return imports
 
 
@@ -119,17 +125,27 @@ def _values(instance: object) -> Iterator[Any]:
                     yield member
 
 
-def dependencies_of(instance: object, module: str, settings: dict[str, Any]) -> Dependencies:
-    """What an object made from a user's `module` with these settings may depend on, found without running it."""
+def own_modules(model: object) -> list[str]:
+    """The modules of morphkit that define a model's classes, and those of the model that it is built on."""
+    models = [model, *([model.built_on] if isinstance(model, BuiltOnAnother) else [])]
+    return [cls.__module__ for each in models for cls in type(each).__mro__ if is_own(cls.__module__)]
+
+
+def user_dependencies(model: object, kind: str = "", settings: object = None) -> Dependencies | None:
+    """What a user's class may depend on, found without running it. None if the model is all morphkit's own."""
+    if is_own(type(model).__module__) and isinstance(model, BuiltOnAnother):
+        model = model.built_on
+    modules = {module for module in (type(model).__module__, kind.rpartition(":")[0]) if module and not is_own(module)}
+    if not modules:
+        return None
     found = Dependencies()
-    _follow_imports({module, type(instance).__module__}, found)
-    found.paths |= _named(settings, INPUTS) | _named(list(_values(instance)), INPUTS)
+    _follow_imports(modules, found)
+    found.paths |= _named(settings, INPUTS) | _named(list(_values(model)), INPUTS)
     return found
 
 
-def class_digest(instance: object) -> str:
-    """A digest of the code of an object's class, whether it is morphkit's, a user's, or a user's subclass of ours."""
-    modules = [cls.__module__ for cls in type(instance).__mro__]
-    theirs = Dependencies() if is_own(modules[0]) else dependencies_of(instance, modules[0], {})
+def class_digest(model: object) -> str:
+    """A digest of the code of a model's class, whether it is morphkit's, a user's, or a user's subclass of ours."""
+    theirs = user_dependencies(model) or Dependencies()
     files = (file_digest(path) for path in sorted(theirs.paths) if path.is_file())
-    return digest(code_digest(*filter(is_own, modules), *theirs.known), sorted(theirs.packages.items()), *files)
+    return digest(code_digest(*own_modules(model), *theirs.known), sorted(theirs.packages.items()), *files)

@@ -17,3 +17,5 @@ stages:
     outs:
       # `persist` keeps DVC from restoring the stamps of an earlier run in place of running the stage.
       - data/stamps: {remote: "${remote}", persist: true}
+      # The report depends on this folder, so it has to be there without 3D data too.
+      - data/clouds/about.txt: {remote: "${remote}"}

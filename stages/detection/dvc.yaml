@@ -10,8 +10,7 @@ stages:
     deps:
       - data/stamps/stages/detection
       - data/stamps/detectors/${item.detector}
-      - data/stamps/names/methods
-      - data/stamps/names/media
+      - data/measurements/${item.dataset}/plan
       - data/images/${item.dataset}
     outs:
       - data/measurements/${item.dataset}/detection/${item.detector}: {remote: "${remote}"}

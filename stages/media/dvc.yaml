@@ -14,3 +14,12 @@ stages:
       - data/images/${item.dataset}/digital
     outs:
       - data/images/${item.dataset}/${item.medium}: {remote: "${remote}"}
+  plan:
+    foreach: ${datasets}
+    do:
+      wdir: ../..
+      cmd: morphkit stage plan ${key}
+      params: [detection]
+      deps: [data/stamps/stages/plan, data/stamps/names/methods, data/stamps/names/media, "data/images/${key}"]
+      outs:
+        - data/measurements/${key}/plan: {remote: "${remote}"}

@@ -3,16 +3,23 @@
 import numpy as np
 from scipy import fft, ndimage
 from skimage.measure import block_reduce
-from skimage.util import view_as_blocks
+from skimage.util import view_as_blocks, view_as_windows
 from sklearn.metrics import roc_curve
-
-from morphkit.faces.texture import pattern_histograms
 
 _KERNEL = np.array([1, 4, 6, 4, 1]) / 16
 
 
 def _smooth(image):
     return ndimage.convolve1d(ndimage.convolve1d(image, _KERNEL, 0, mode="mirror"), _KERNEL, 1, mode="mirror")
+
+
+def _patterns(image):
+    """The share of each of the 58 uniform patterns, in the order of their codes, and of all others together."""
+    windows = view_as_windows(image, (3, 3)).reshape(-1, 9)
+    bits = windows[:, [0, 1, 2, 5, 8, 7, 6, 3]] >= windows[:, [4]]  # clockwise from the top left
+    shares = np.bincount(bits @ 2 ** np.arange(8), minlength=256) / len(bits)
+    uniform = np.array([(f"{code:08b}" * 2)[:9].count("01") <= 1 for code in range(256)])
+    return np.r_[shares[uniform], shares[~uniform].sum()]
 
 
 def plain_texture(portrait):
@@ -32,7 +39,7 @@ def plain_texture(portrait):
             level = coarser
     level = grey = np.rint(luma[128:384, 112:368])
     for _ in range(3):
-        parts.append(np.sqrt(pattern_histograms(level)))
+        parts.append(np.sqrt(_patterns(level)))
         level = _smooth(level)[::2, ::2]
     radius = np.rint(32 * np.hypot(*np.meshgrid(fft.rfftfreq(32), fft.fftfreq(32)))).clip(max=19)
     tiles = view_as_blocks(grey, (32, 32)).reshape(-1, 32, 32)

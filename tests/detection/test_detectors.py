@@ -11,8 +11,8 @@ from morphkit.detection.backbone import Backbone
 from morphkit.detection.differential import Differential
 from morphkit.detection.framing import reframe
 from morphkit.detection.onnx import OnnxDetector
-from morphkit.detection.texture import Texture
-from morphkit.detection.trained import Card, Trained, load_trained, save_trained
+from morphkit.detection.texture import TextureDetector
+from morphkit.detection.trained import Card, TrainedDetector, load_trained, save_trained
 from morphkit.detection.training import Classifier
 from morphkit.images import write_image
 from morphkit.origin import morph_origin
@@ -37,7 +37,7 @@ def trained_file(path, kind="texture", size=TEXTURE_FEATURES):
         portrait_size=600,
         trained_on={"dataset": "lab", "label": "", "media": ["digital", "simulated"], "methods": ["gan"], **counts},
     )
-    save_trained(path, Trained(card, Classifier(np.random.default_rng(0).normal(size=size) / size, 0.25)))
+    save_trained(path, TrainedDetector(card, Classifier(np.random.default_rng(0).normal(size=size) / size, 0.25)))
     return path
 
 
@@ -62,11 +62,11 @@ def test_texture_features_against_a_plain_version():
     # Colours whose luma is far from a half, which libraries round differently.
     colours = rng.integers(256, size=(500, 3), dtype=np.uint8)
     portraits = rng.choice(colours[np.abs(colours @ [0.299, 0.587, 0.114] % 1 - 0.5) > 0.1], (2, 480, 480))
-    found = Texture().features(portraits)
+    found = TextureDetector().features(portraits)
     assert found.shape == (2, TEXTURE_FEATURES)
-    assert np.array_equal(Texture().features(portraits[1:]), found[1:])
+    assert np.array_equal(TextureDetector().features(portraits[1:]), found[1:])
     assert found[0] == pytest.approx(plain_texture(portraits[0]), abs=1e-3)
-    assert np.isfinite(Texture().features(np.zeros_like(portraits))).all()
+    assert np.isfinite(TextureDetector().features(np.zeros_like(portraits))).all()
 
 
 @pytest.mark.slow

@@ -12,15 +12,14 @@ from morphkit import MorphkitError, PhotoDetector, init_study
 from morphkit.detection.trained import load_trained
 from morphkit.detection.training import held_out_scores
 from morphkit.images import read_image, write_image
-from morphkit.study.catalog import PENDING, read_index, write_index
-from morphkit.study.checks import check_params
-from morphkit.study.detection.documents import gather_documents
-from morphkit.study.detection.experiment import Experiment
-from morphkit.study.detection.trials import WARPED, Training
-from morphkit.study.evaluation.protocol import Protocol
-from morphkit.study.params import load_params
-from morphkit.study.stages import check, detection, report, results, templates
-from morphkit.study.store import read_sets
+from morphkit.pipeline.detectors.documents import gather_documents
+from morphkit.pipeline.detectors.experiment import Experiment
+from morphkit.pipeline.stages import check, detection, report, results, templates
+from morphkit.pipeline.validation import validate
+from morphkit.study.components import load_study
+from morphkit.study.detector_trials import WARPED, Training
+from morphkit.study.image_sets import PENDING, read_index, write_index
+from morphkit.study.plan import ComparisonPlan
 from morphkit.tables import read_own_table
 from tests.detection.plain import plain_eer
 from tests.detection.test_backbone import random_weights
@@ -86,7 +85,7 @@ def table(study, detector, name="scores"):
 def test_mistakes_are_named_before_any_work(sections, cause, tmp_path):
     Study(init_study(tmp_path)).set(**sections)
     with chdir(tmp_path), pytest.raises(MorphkitError, match=cause):
-        check_params(load_params())
+        validate(load_study())
 
 
 def test_a_small_study_needs_fewer_groups(study_copy):
@@ -113,8 +112,7 @@ def test_the_folds_are_disjoint_and_every_morph_is_tested(study, detector):
 
 
 def new_experiment(detector):
-    params = load_params()
-    return Experiment(params, "orl", Protocol(read_sets(params, "orl")), detector)
+    return Experiment(load_study(), "orl", ComparisonPlan.read("orl"), detector)
 
 
 @slow
@@ -199,8 +197,8 @@ def test_the_gate_follows_from_both_systems_scores(study):
 def test_a_warp_is_the_morph_without_the_partners_pixels(copy, tmp_path):
     copy.set(methods={"landmark": {}, "warp": {"kind": "landmark", "texture": 0}}, media={})
     copy.run("morphkit", "stage", "morphs", "orl", "warp")
-    params = load_params()
-    made = gather_documents(params, "orl", Protocol(read_sets(params, "orl")), tmp_path)["digital", WARPED]
+    copy.run("morphkit", "stage", "plan", "orl")
+    made = gather_documents(load_study(), "orl", ComparisonPlan.read("orl"), tmp_path)["digital", WARPED]
     same = [(file, Path("data/images/orl/digital/warp", entry.file)) for entry, file in made]
     same = [pair for pair in same if pair[1].exists()]
     assert len(made) == 16 * 8 and len(same) > 30

@@ -45,7 +45,7 @@ def test_writing_over_a_pulled_photo_leaves_its_committed_version(restricted, tm
     shutil.copyfile(photos / f"{NAME}2/1.png", photos / f"{NAME}1/1.png")
     shutil.rmtree(clone.folder / "data")
     assert f"Set aside under .morphkit/set_aside: inputs/photos/{NAME}1/1.png" in (
-        clone.run("morphkit", "restore", "inputs/photos").stdout
+        clone.run("morphkit", "restore", "inputs/photos").stderr
     )
     assert photos_of(clone) == photos_of(restricted)
 
@@ -92,3 +92,20 @@ def test_a_name_taken_on_both_sides_is_refused(restricted):
     scan.rename(mine := scan.with_stem("mine"))
     restricted.run("morphkit", "doctor")
     assert (scan.read_text(), mine.read_text()) == ("theirs", "mine")
+
+
+def test_a_merge_keeps_the_photos_of_both_branches(restricted):
+    restricted.commit()
+    expected = {}
+    for subject, switch in ((9, ["--create", "theirs"]), (10, ["main"])):
+        restricted.run("git", "switch", *switch)
+        restricted.run("morphkit", "doctor")
+        drop(restricted, subject)
+        restricted.run("morphkit", "add", "inputs/photos")
+        restricted.commit()
+        expected |= photos_of(restricted)
+    assert not restricted.attempt("git", "merge", "theirs")
+    restricted.run("morphkit", "doctor")
+    restricted.commit()
+    restricted.run("morphkit", "restore", "inputs/photos")
+    assert photos_of(restricted) == expected and len(expected) == 12

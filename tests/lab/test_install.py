@@ -74,7 +74,7 @@ def test_the_starter_runs_and_follows_the_installed_code(request, source, tmp_pa
     assert study.repro() == ["check", "report"]  # a release that changes no code keeps every result
     assert "<td>10." in (study.folder / "reports/index.html").read_text()
 
-    edit(package / "study/skeleton/dvc.yaml", "# ", "# New. ")
+    edit(package / "pipeline/skeleton/dvc.yaml", "# ", "# New. ")
     assert "run `morphkit upgrade`" in study.run("dvc", "repro", ok=False).stderr
     study.run("morphkit", "upgrade")
     assert "# New. " in (study.folder / "dvc.yaml").read_text()

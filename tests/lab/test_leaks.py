@@ -93,6 +93,16 @@ def test_a_restricted_studys_pair_list_goes_to_dvc_and_not_to_git(restricted, tm
     assert leaks(restricted, tmp_path / "open") == []
 
 
+def test_a_users_class_takes_nothing_restricted_into_an_open_study(tmp_path):
+    study = tiny_study(tmp_path / "study", methods={"own": {"kind": "own:Own"}})
+    named_photos(study.folder / "inputs/visit", [9])
+    (module := study.folder / "inputs/own.py").write_text("class Own:\n    def morph(self, a, b, face=''): ...\n")
+    study.run("morphkit", "stage", "check")
+    assert not any(NAME in file.read_text() for file in files_in(study.folder / "data/stamps"))
+    module.write_text(module.read_text().replace("''", f"'inputs/visit/{NAME}9/1.png'"))
+    assert "methods.own is restricted" in study.run("morphkit", "stage", "check", ok=False).stderr
+
+
 def test_a_hook_of_the_users_still_runs(tmp_path):
     study = Study(init_study(tmp_path / "study"))
     (hook := study.folder / ".git/hooks/pre-commit").write_text("#!/bin/sh\ntouch ran\n")

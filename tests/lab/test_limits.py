@@ -8,7 +8,7 @@ import pytest
 
 from morphkit import MorphkitError
 from morphkit.datasets.base import Sample
-from morphkit.study.limits import check_size
+from morphkit.pipeline.limits import check_size
 
 
 def capped(*arguments):

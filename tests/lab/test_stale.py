@@ -38,7 +38,7 @@ def finished(tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("case", ["package", "default", "beside", "outside", "outside package", "unseen"])
+@pytest.mark.parametrize("case", ["package", "default", "beside", "outside", "folder", "outside package", "unseen"])
 def test_a_users_recognizer_follows_what_it_reads(finished, tmp_path, monkeypatch, case):
     study, settings = finished.copy(tmp_path / "study"), {}
     inputs, parts = study.folder / "inputs", {"imports": "", "arguments": "weights=None"}
@@ -54,10 +54,13 @@ def test_a_users_recognizer_follows_what_it_reads(finished, tmp_path, monkeypatc
         parts["scale"] = "np.loadtxt(Path(__file__).with_name('scale' + '.txt'))"
     elif case == "outside":
         settings["weights"] = str(file := tmp_path / "scale.txt")
+    elif case == "folder":
+        (file := study.folder / "data/weights/scale.txt").parent.mkdir()
+        settings["weights"], parts["scale"] = "data/weights", "np.loadtxt(Path(self.kept['weights'], 'scale' + '.txt'))"
     else:  # no one can tell without running it, but a forced run must not answer from the cache
         file, parts["scale"] = tmp_path / "scale.txt", "np.loadtxt(Path.cwd().parent / ('scale' + '.txt'))"
     (inputs / "own.py").write_text(MODEL.format(**parts))
-    study.set(recognizers={"own": {"kind": "own:Model", **settings}})
+    study.set(recognizers={"own": {"kind": "own:Model", "restricted": False, **settings}})
     thresholds = []
     for scale in (1, 10):
         file.write_text(f"SCALE = {scale}\n" if file.suffix == ".py" else str(scale))

@@ -81,6 +81,8 @@ def test_an_upgrade_protects_a_stored_study_and_its_old_commits(stored, tmp_path
     save_photos(stored.folder / "inputs/photos", [20])
     stored.run("dvc", "pull", "--force", "inputs/photos.dvc")
     assert len(files_in(stored.folder / "inputs/photos/s20")) == 2
+    stored.run("git", "switch", "--detach", "HEAD~")
+    assert len(list(stored.folder.glob(".morphkit/set_aside/*/photos/s20/*"))) == 2
 
 
 def test_an_upgrade_keeps_an_edit_that_no_commit_holds(stored):

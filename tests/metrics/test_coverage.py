@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from morphkit.metrics.bootstrap import change_interval, draw_subjects, metric_interval, rate_interval
+from morphkit.metrics.bootstrap import draw_subjects, rate_interval
+from morphkit.metrics.definitions import METRICS
 from morphkit.metrics.scenario import Comparisons
 from morphkit.metrics.tally import equal_error_rate
 from morphkit.metrics.vulnerability import Attempts, morph_rates
 
+CHANGE = METRICS["prodavg_mmpmr"].difference("_change")
 SUBJECT_EFFECT, MORPH_EFFECT, MEDIUM_NOISE = 0.25, 0.5, 0.3
 
 
@@ -49,8 +51,8 @@ def simulate(seed, subjects, morphs, fmr_percent):
         media.append(morph_rates(attempts, threshold, draws) | {"fnmr": mated.percent_not_above(threshold)})
     first, second = media
     second["eer"] = equal_error_rate(mated, non_mated)
-    change = change_interval(second["prodavg_mmpmr"], first["prodavg_mmpmr"], subjects)
-    return {name: metric_interval(name, figure, subjects) for name, figure in second.items()} | {"change": change}
+    change = CHANGE.estimate(second["prodavg_mmpmr"] - first["prodavg_mmpmr"], subjects)
+    return {name: METRICS[name].estimate(figure, subjects) for name, figure in second.items()} | {"change": change}
 
 
 @pytest.mark.slow
@@ -68,6 +70,6 @@ def test_no_interval_has_no_width():
     none, every = rate_interval(np.zeros(101), 102), rate_interval(np.full(101, 100.0), 102)
     assert (none.lo, every.hi) == (0, 100)
     assert none.hi == pytest.approx(3.55, abs=0.01) == 100 - every.lo
-    assert metric_interval("eer", np.linspace(0, 0.1, 101).round(1)[::-1], 102).hi == none.hi
-    change = change_interval(np.zeros(101), np.zeros(101), 102)
+    assert METRICS["eer"].estimate(np.linspace(0, 0.1, 101).round(1)[::-1], 102).hi == none.hi
+    change = CHANGE.estimate(np.zeros(101), 102)
     assert change.lo == -change.hi == -none.hi

@@ -9,7 +9,7 @@ import pytest
 from morphkit import MorphkitError, verification
 from morphkit.metrics.bootstrap import draw_subjects
 from morphkit.metrics.det import det_curve
-from morphkit.metrics.detection import detection_rates
+from morphkit.metrics.detector_errors import detection_rates
 from morphkit.metrics.scenario import Comparisons
 from morphkit.metrics.tally import Tally, equal_error_rate
 from morphkit.metrics.vulnerability import Attempts, attack_potential, failure_rate, morph_rates, without_failures

@@ -72,7 +72,7 @@ def test_the_batch_is_halved_when_memory_runs_out(weights, limit_memory, caplog,
 
 def test_no_memory_at_all_is_one_line(weights, limit_memory):
     morpher = morphers(weights)[0]
-    assert morpher.side == 32
+    assert morpher.crop_px == 32
     limit_memory(0)
     with pytest.raises(MorphkitError, match="too little free memory"):
         list(morpher.invert([image("face", 2048)]))

@@ -11,8 +11,8 @@ from morphkit.faces.detect import find_face, find_landmarks
 from morphkit.faces.ffhq import ffhq_crop
 from morphkit.images import read_image, read_origin
 from morphkit.morph2d.dim import DimMorpher
-from morphkit.study.catalog import read_set
-from morphkit.study.stages import morphs, pairs, portraits, raw
+from morphkit.pipeline.stages import morphs, pairs, portraits, raw
+from morphkit.study.image_sets import read_set
 from morphkit.tables import read_own_table
 from tests.lab.test_cluster import cluster  # noqa: F401
 from tests.networks.trees import encoded, put

@@ -5,8 +5,8 @@ import pytest
 from morphkit.errors import SampleError
 from morphkit.faces.align import fit_similarity, five_points, transform_points
 from morphkit.faces.detect import find_face
+from morphkit.faces.patterns import pattern_histograms
 from morphkit.faces.portrait import frame_portrait, make_portrait
-from morphkit.faces.texture import pattern_histograms
 from tests.support import orl_photo
 
 

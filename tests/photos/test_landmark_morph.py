@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from morphkit import MorphkitError, morph_images
-from morphkit.faces.warp import Warp, resample
+from morphkit.faces.warp import TriangleWarp, resample
 
 
 def noise(seed, shape=(90, 120, 3)):
@@ -33,7 +33,7 @@ def test_no_pixel_is_left_out(seed):
     source = np.clip(target + rng.normal(0, 4, target.shape), -21, 141)
     frame = [(x, y) for x in (-22, 60, 142) for y in (-22, 60, 142) if (x, y) != (60, 60)]
     expected = LinearNDInterpolator([*target, *frame], [*source, *frame])(*np.meshgrid(range(120), range(90)))
-    warp = Warp((90, 120), target, [source])
+    warp = TriangleWarp((90, 120), target, [source])
     np.testing.assert_allclose(np.moveaxis(warp.maps()[0], 0, 2), expected, atol=1e-3)
     noise = rng.integers(256, size=(90, 120, 4), dtype=np.uint8)
     bands = [warp.band([noise], np.s_[top : top + 7])[0] for top in range(0, 90, 7)]

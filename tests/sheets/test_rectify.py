@@ -4,7 +4,7 @@ from scipy import ndimage
 
 from morphkit.printscan.layout import Box
 from morphkit.printscan.rectify import crop
-from morphkit.printscan.warp import Warp
+from morphkit.printscan.warp import SheetWarp
 
 
 @pytest.mark.parametrize("density", [1, 1.5, 2, 2.016, 2.5, 3, 3.5, 4])
@@ -17,5 +17,5 @@ def test_a_crop_is_the_mean_over_each_pixel_with_no_shift_of_place_or_level(dens
     y, x = (np.indices((400, 400)) + 0.5) / 4 - 50  # 4 x 4 points in each pixel
     where = np.tensordot(affine, [x, y, np.ones_like(x)], 1)[::-1] - 0.5
     expected = ndimage.map_coordinates(scan.astype(float), where).reshape(100, 4, 100, 4).mean((1, 3))
-    error = crop(scan, Warp((100, 100), affine), Box(-50, -50, 100, 100), (100, 100)) - expected
+    error = crop(scan, SheetWarp((100, 100), affine), Box(-50, -50, 100, 100), (100, 100)) - expected
     assert error.std() < 0.7 and abs(error.mean()) < 0.03

@@ -5,8 +5,8 @@ import pytest
 from morphkit.files import list_files, sha256
 from morphkit.images import read_origin
 from morphkit.printscan.manifest import read_manifest
-from morphkit.study.catalog import PENDING, Entry, read_index
-from morphkit.study.evaluation.protocol import Protocol
+from morphkit.study.image_sets import PENDING, IndexEntry, read_index
+from morphkit.study.plan import ComparisonPlan
 from tests.sheets.paper import Devices, render
 from tests.support import Study
 
@@ -18,15 +18,15 @@ def scenarios(medium):
 
 
 def test_runs_with_too_few_scans_leave_the_other_scenarios_whole():
-    photos = [Entry(f"{who}{role}", who, role, "file") for who in "abcd" for role in ("reference", "probe")]
+    photos = [IndexEntry(f"{who}{role}", who, role, "file") for who in "abcd" for role in ("reference", "probe")]
     scanned = {"digital": "abcd", "begun": "a", "half": "ab", "other_half": "cd", "simulated": "abcd"}
     sets = {
         (medium, "bona_fide"): [each if each.subject in subjects else each.failed(PENDING) for each in photos]
         for medium, subjects in scanned.items()
     }
-    protocol = Protocol(sets)
-    assert protocol.media == ["half", "simulated"] and list(protocol.subjects) == ["a", "b"]
-    assert protocol.pending("begun", "bona_fide") == 6
+    plan = ComparisonPlan(sets)
+    assert plan.media == ["half", "simulated"] and list(plan.subjects) == ["a", "b"]
+    assert plan.pending("begun", "bona_fide") == 6
 
 
 def test_from_printing_to_the_four_scenarios(tmp_path, monkeypatch):

@@ -4,14 +4,14 @@ import pytest
 from morphkit.errors import SampleError
 from morphkit.files import sha256
 from morphkit.study import crops
-from morphkit.study.params import load_params
+from morphkit.study.components import load_study
 from tests.support import tiny_study
 
 
 @pytest.fixture
 def write(tmp_path, monkeypatch):
     monkeypatch.chdir(tiny_study(tmp_path / "study", recognizers={"lbp": {}, "arcface": {}}).folder)
-    return crops.ImageWriter(load_params())
+    return crops.ImageWriter(load_study())
 
 
 def test_a_crop_made_while_writing_is_the_files_own(write, portraits, tmp_path, monkeypatch):

@@ -1,9 +1,10 @@
 import pytest
 
 from morphkit import MorphkitError, diagnose, init_study
-from morphkit.study.checks import check_params
+from morphkit.pipeline.scaffold import preset_file
+from morphkit.pipeline.validation import validate
+from morphkit.study.components import load_study
 from morphkit.study.params import load_params
-from morphkit.study.scaffold import preset_file
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ def params(tmp_path, monkeypatch):
         ("rule: sample", "rul: sample", "datasets.orl: pairs: unknown key 'rul'"),
         ("kind: dlib", "kind: dlb", "unknown kind 'dlb'; did you mean 'dlib'"),
         ("kind: lbp", "kind: absent:Class", "cannot load 'absent:Class'"),
-        ("kind: lbp", "kind: collections:Counter", "has no `embed`"),
+        ("kind: lbp", "kind: collections:Counter", "has no `alignment` and no `metric` and no `embed`"),
         ("  lbp:", "  My-LBP:", "a-z, 0-9 and _"),
         ("  simulated:", "  inkjet:", "must contain 'simulated'"),
         ("kind: dlib", "kind: dlib\n    weights: ../elsewhere.dat", "outside inputs/"),
@@ -33,7 +34,7 @@ def params(tmp_path, monkeypatch):
 def test_mistakes_are_named(params, old, new, cause):
     params.write_text(params.read_text().replace(old, new))
     with pytest.raises(MorphkitError, match=cause):
-        check_params(load_params())
+        validate(load_study())
 
 
 def test_params_as_notepad_saves_them(params):

@@ -5,8 +5,9 @@ import shutil
 import numpy as np
 import pytest
 
+from morphkit import MorphkitError, load_results
 from morphkit.images import read_image, read_origin
-from morphkit.study.catalog import read_index
+from morphkit.study.image_sets import read_index
 
 SCENARIOS = [
     ("digital", "digital"),
@@ -47,6 +48,17 @@ def test_the_medium_reaches_bona_fides_too(small_study):
     images = small_study.folder / "data/images/orl"
     digital, simulated = (read_image(images / medium / "bona_fide/s1_2.png") for medium in ("digital", "simulated"))
     assert np.abs(digital.astype(int) - simulated).mean() > 3
+
+
+def test_results_load_as_a_typed_frame(small_study, tmp_path):
+    frame = load_results(small_study.folder)
+    assert [str(frame[column].dtype) for column in ("value", "lo", "hi", "n")] == ["float64"] * 3 + ["int64"]
+    assert set(frame.method) == {"", "landmark", "unmorphed"} and frame.query("metric == 'fmr'").lo.isna().all()
+    (tmp_path / "reports").mkdir()
+    (tmp_path / "reports/results.csv").write_text(",".join(frame.columns) + "\n001,null,nan,1e3,,eer,0.1,,,5\n")
+    assert load_results(tmp_path).iloc[0, :7].tolist() == ["001", "null", "nan", "1e3", "", "eer", 0.1]
+    with pytest.raises(MorphkitError, match="run `dvc repro`"):
+        load_results(tmp_path / "reports")
 
 
 def test_a_second_run_does_nothing(small_study):

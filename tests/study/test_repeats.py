@@ -17,7 +17,7 @@ from morphkit.faces.detect import find_face, find_landmarks
 from morphkit.faces.portrait import frame_portrait
 from morphkit.images import decode_image
 from morphkit.recognition.identities import same_people
-from morphkit.study.catalog import read_index
+from morphkit.study.image_sets import read_index
 from tests.support import Study, orl_photo, refusal, save_photos
 
 

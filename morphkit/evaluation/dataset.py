@@ -1,0 +1,64 @@
+"""Evaluating one dataset, step by step. The steps' order is that of the rows in results.csv."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from morphkit.errors import MorphkitError
+from morphkit.evaluation.attack_potential import add_attack_potential
+from morphkit.evaluation.changes import add_changes
+from morphkit.evaluation.curves import add_curves
+from morphkit.evaluation.demographics import add_demographics
+from morphkit.evaluation.detectors import add_detectors
+from morphkit.evaluation.export import export_morphs, export_verification
+from morphkit.evaluation.fidelity import add_fidelity
+from morphkit.evaluation.gallery import add_gallery
+from morphkit.evaluation.losses import add_counts, add_failures
+from morphkit.evaluation.match_rates import add_morph_rates, add_verification
+from morphkit.evaluation.scoring import score
+from morphkit.evaluation.shape import add_shape
+from morphkit.evaluation.state import Evaluation, Scored
+from morphkit.study.components import Study
+from morphkit.study.plan import Scenario
+
+# For each system in each scenario, while its scores are at hand.
+_SCENARIO_STEPS: list[Callable[[Evaluation, Scored], None]] = [
+    add_verification,
+    add_morph_rates,
+    add_demographics,
+    add_curves,
+    add_gallery,
+]
+# Afterwards, once.
+_FINAL_STEPS: list[Callable[[Evaluation], None]] = [
+    add_failures,
+    add_changes,
+    add_attack_potential,
+    add_fidelity,
+    add_detectors,
+    add_counts,
+    add_shape,
+]
+
+
+def _evaluate_scenario(found: Evaluation, scenario: Scenario, out: Path) -> None:
+    scores = {system: score(found.plan, store, scenario) for system, store in found.systems.items()}
+    for system, own in scores.items():
+        scored = Scored(found, system, scenario, own)
+        found.thresholds[system, scenario], found.attempts[system, scenario] = scored.threshold, own.morphs
+        for step in _SCENARIO_STEPS:
+            step(found, scored)
+        export_verification(out / "verification" / f"{system}.csv", found.plan, own)
+    export_morphs(out, found.plan, scores, {system: found.thresholds[system, scenario][0] for system in scores})
+
+
+def evaluate(study: Study, dataset: str, out: Path) -> Evaluation:
+    """A dataset's finished evaluation. Its scores and its summary are written under `out`."""
+    found = Evaluation(study, dataset)
+    if not (found.plan.references and found.plan.probes):
+        raise MorphkitError(f"{dataset}: the media have no reference and probe in common; scan more, or drop one")
+    for scenario in found.plan.scenarios:
+        _evaluate_scenario(found, scenario, out / "scores" / "-".join(scenario))
+    for step in _FINAL_STEPS:
+        step(found)
+    found.summary.write(out)
+    return found

@@ -1,0 +1,87 @@
+"""What the steps of a dataset's evaluation read and add to."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from morphkit.evaluation.collector import Collector
+from morphkit.evaluation.results import Case
+from morphkit.evaluation.scoring import Scores
+from morphkit.evaluation.summary import Summary
+from morphkit.metrics.bootstrap import PerDraw, draw_subjects
+from morphkit.metrics.tally import Tally
+from morphkit.metrics.vulnerability import Attempts
+from morphkit.study.components import Study
+from morphkit.study.layout import measurements
+from morphkit.study.plan import DIGITAL_SCENARIO, ComparisonPlan, Scenario
+from morphkit.study.templates import TemplateStore
+
+
+class Evaluation:
+    """One dataset's plan, templates and bootstrap draws, and all that has been found so far."""
+
+    def __init__(self, study: Study, dataset: str) -> None:
+        self.study, self.dataset, self.settings = study, dataset, study.params.evaluation
+        self.plan = plan = ComparisonPlan.read(dataset)
+        self.is_3d = dataset in study.datasets3d
+        names = [*study.recognizers, *(study.depth_recognizers if self.is_3d else ())]
+        self.systems = {name: TemplateStore(measurements(dataset, "templates", name)) for name in names}
+        self.extractors = {} if self.is_3d else self._extractors()
+        self.draws = draw_subjects(len(plan.subjects), draws=self.settings.draws, seed=study.params.seed)
+        self.thresholds: dict[tuple[str, Scenario], PerDraw] = {}  # by system and scenario
+        self.attempts: dict[tuple[str, Scenario], dict[str, Attempts]] = {}  # and then by method
+        self.collector = Collector()
+        self.summary = Summary(
+            subjects=len(plan.subjects),
+            references=len(plan.references),
+            probes=len(plan.probes),
+            controls=[method for method in plan.controls if plan.morphs[method]],
+            systems={name: store.system for name, store in self.systems.items()},
+            extractors={name: store.system for name, store in self.extractors.items()},
+            groups=self._groups(),
+            lead=min(self.systems, key=lambda name: self.systems[name].system.baseline),
+        )
+
+    def _extractors(self) -> dict[str, TemplateStore]:
+        stores = {name: TemplateStore(measurements(self.dataset, "features", name)) for name in self.study.extractors}
+        if stand_in := self.settings.fid_on_embeddings:
+            stores[f"{stand_in}_embeddings"] = self.systems[stand_in]
+        return stores
+
+    def _groups(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for name, store in self.systems.items():
+            if self.settings.include_baselines or not store.system.baseline:
+                groups.setdefault(store.system.group, []).append(name)
+        return groups
+
+    def case(self, method: str = "", scenario: Scenario = DIGITAL_SCENARIO, system: str = "") -> Case:
+        return Case(self.dataset, method, *scenario, system)
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One system in one scenario: its scores, and its threshold in each draw."""
+
+    evaluation: Evaluation
+    system: str
+    scenario: Scenario
+    scores: Scores
+
+    def case(self, method: str = "") -> Case:
+        return self.evaluation.case(method, self.scenario, self.system)
+
+    @cached_property
+    def tallies(self) -> tuple[Tally, Tally]:
+        """The mated and the non-mated scores, weighted in each draw."""
+        return self.scores.bona_fide.tallies(self.evaluation.draws)
+
+    @property
+    def sets_threshold(self) -> bool:
+        """Whether the threshold comes from this scenario's own non-mated scores."""
+        return self.evaluation.settings.threshold == "scenario" or self.scenario == DIGITAL_SCENARIO
+
+    @cached_property
+    def threshold(self) -> PerDraw:
+        if self.sets_threshold:
+            return self.tallies[1].threshold_at(self.evaluation.settings.fmr_percent)
+        return self.evaluation.thresholds[self.system, DIGITAL_SCENARIO]

@@ -1,0 +1,73 @@
+"""What the report needs to know of a dataset, beyond the table of results."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel
+
+from morphkit.files import write_bytes
+from morphkit.study.detector_scores import DetectorRun
+from morphkit.study.plan import Scenario
+from morphkit.study.templates import System
+
+Points = list[list[float]]
+"""The x and y of each point of a curve."""
+
+Notes = dict[str, str]
+"""Why a metric is empty, by the metric's name."""
+
+
+class Curves(BaseModel):
+    """What the plots show of one system in one scenario. Scores are the system's own."""
+
+    system: str
+    scenario: Scenario
+    higher_is_match: bool
+    threshold: float | None
+    det: Points  # FMR and FNMR
+    mmpmr: dict[str, Points]  # FMR and ProdAvg MMPMR, by method
+    edges: list[float]  # of the histograms' bins
+    counts: dict[str, list[int]]  # the histograms of mated scores, non-mated ones, and each method's
+
+
+class GalleryMorph(BaseModel):
+    method: str
+    rank: str  # strongest or weakest
+    subjects: list[str]
+    files: list[str | None]  # the first contributor's, the morph's and the second contributor's
+    scores: list[float]  # the best against each contributor's probes
+
+
+class DetectorCurve(BaseModel):
+    training: str
+    medium: str
+    det: Points  # BPCER and APCER
+
+
+class DetectorSummary(BaseModel):
+    run: DetectorRun
+    unwarped: list[str]  # the media that have no warped bona fides
+    notes: Notes = {}
+    curves: list[DetectorCurve] = []
+
+
+class Summary(BaseModel):
+    subjects: int
+    references: int
+    probes: int
+    controls: list[str]  # the methods that make no morphs
+    systems: dict[str, System]
+    extractors: dict[str, System]
+    groups: dict[str, list[str]]  # the systems that G-MAP and MAP take together
+    lead: str  # the system that ranks the gallery and guards the gate
+    notes: Notes = {}
+    curves: list[Curves] = []
+    gallery: list[GalleryMorph] = []
+    detectors: dict[str, DetectorSummary] = {}
+
+    def write(self, folder: Path) -> None:
+        write_bytes(folder / "summary.json", self.model_dump_json(indent=1).encode())
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        return cls.model_validate_json((folder / "summary.json").read_bytes())

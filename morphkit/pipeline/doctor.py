@@ -1,0 +1,61 @@
+"""What this machine offers, and what the study in the current folder has or lacks."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from morphkit.assets import Requirement
+from morphkit.device import describe_device
+from morphkit.errors import MorphkitError
+from morphkit.parallel import worker_count
+from morphkit.pipeline import links
+from morphkit.pipeline.protection import protect_study
+from morphkit.pipeline.scaffold import pipeline_files
+from morphkit.pipeline.snapshots import synchronise_inputs
+from morphkit.pipeline.upgrade import check_pipeline
+from morphkit.pipeline.validation import validate
+from morphkit.pipeline.versions import versions
+from morphkit.study.components import load_study
+from morphkit.study.layout import CODE_LINK, PARAMS
+
+
+@dataclass
+class Diagnosis:
+    device: str
+    workers: int
+    versions: dict[str, str]
+    in_study: bool
+    requirements: dict[str, list[Requirement]] = field(default_factory=dict)  # by section.name
+    removed: list[Path] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)  # a sentence for each other thing that was changed
+    problem: str | None = None  # the first thing that would stop `dvc repro`
+
+
+def _remove_empty_locks() -> list[Path]:
+    """Remove lock files that a kill left empty while DVC rewrote them. DVC refuses to read those."""
+    locks = (file.with_suffix(".lock") for file in pipeline_files())
+    empty = [lock for lock in locks if lock.is_file() and not lock.stat().st_size]
+    for lock in empty:
+        lock.unlink()
+    return empty
+
+
+def diagnose() -> Diagnosis:
+    """Describe this machine and the study here. It also mends what `dvc repro` would, and lists each change."""
+    diagnosis = Diagnosis(describe_device(), worker_count(), versions(), PARAMS.is_file())
+    if not diagnosis.in_study:
+        return diagnosis
+    if links.refresh():
+        diagnosis.changes.append(f"Linked {CODE_LINK} to this installation of morphkit.")
+    diagnosis.removed = _remove_empty_locks()
+    try:
+        check_pipeline()
+        diagnosis.changes += protect_study()
+        diagnosis.changes += [
+            f"Saved {file.with_suffix('')} as it is now; commit {file}." for file in synchronise_inputs()
+        ]
+        study = load_study()
+        diagnosis.requirements = {str(component): component.requirements for component in study.components()}
+        validate(study)
+    except MorphkitError as error:
+        diagnosis.problem = str(error)
+    return diagnosis

@@ -1,0 +1,79 @@
+"""Making a new study."""
+
+import shutil
+import subprocess
+from contextlib import chdir
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from morphkit.datasets.folder import Folder
+from morphkit.errors import MorphkitError, first_few
+from morphkit.files import is_clutter, write_bytes
+from morphkit.pipeline import links
+from morphkit.pipeline.protection import protect_study
+from morphkit.pipeline.scaffold import pipeline_files, preset_file, support_files
+from morphkit.pipeline.snapshots import add_input
+from morphkit.pipeline.upgrade import write_pipeline
+from morphkit.study.layout import INPUTS, PARAMS
+from morphkit.study.params import load_params
+from morphkit.study.progress import say
+from morphkit.study.restriction import RESTRICTED_REMOTE
+
+_PHOTOS = INPUTS / "photos"
+_DETECTOR_SUBJECTS = 20  # fewer make folds too small to train on
+
+
+def _copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source, target)
+
+
+def _use_photos(folder: Path, photos: Path, subjects: int) -> None:
+    """Copy the photos into the study, and put them in the place of its datasets."""
+    source = (dataset := Folder(path=photos)).folder
+    files, unlisted = dataset.own_files()
+    if unlisted:
+        say(f"Not in the list, and not copied: {first_few(file.relative_to(source) for file in unlisted)}")
+    for file in files:
+        if folder.resolve() not in file.resolve().parents:
+            _copy(file, folder / _PHOTOS / file.relative_to(source))
+    yaml = YAML()
+    yaml.preserve_quotes = True
+    params = yaml.load(folder / PARAMS)
+    path = (_PHOTOS / photos.relative_to(source)).as_posix()
+    params["datasets"] = {"photos": {"kind": "folder", "path": path, "pairs": {"rule": "sample", "count": 1000}}}
+    params["datasets3d"] = {}
+    if subjects < _DETECTOR_SUBJECTS:
+        params["detectors"] = {}
+    params.yaml_set_comment_before_after_key("methods3d", before="\n")
+    params.yaml_set_comment_before_after_key("portrait", before="\n")
+    params["remote"] = RESTRICTED_REMOTE
+    yaml.dump(params, folder / PARAMS)
+
+
+def init_study(folder: Path | str, study: str = "starter", photos: Path | str | None = None) -> Path:
+    """Make a git and DVC repository for `dvc repro`. With `photos`, a copy of that folder is its dataset."""
+    folder, preset = Path(folder), preset_file(study)
+    files = [*pipeline_files(), *support_files()]
+    if folder.exists() and (
+        any(not is_clutter(path.name) for path in folder.iterdir()) or any((folder / file).exists() for file in files)
+    ):
+        raise MorphkitError(f"{folder}: not empty; a study needs a new or empty folder")
+    if not shutil.which("git"):
+        raise MorphkitError("git is not installed, and a study is a git repository")
+    samples = [] if photos is None else Folder(path=Path(photos)).samples()
+    for file, text in support_files().items():
+        write_bytes(folder / file, text.encode())
+    _copy(preset, folder / PARAMS)
+    if photos is not None:
+        _use_photos(folder, Path(photos), len({sample.subject for sample in samples}))
+    with chdir(folder):
+        write_pipeline()
+        links.refresh()
+        subprocess.run(["git", "init", "--quiet", "--initial-branch=main"], check=True, stderr=subprocess.DEVNULL)
+        protect_study(restrict=load_params().remote == RESTRICTED_REMOTE)
+        if photos is not None:
+            add_input(_PHOTOS)
+        subprocess.run(["git", "add", "--all"], check=True)
+    return folder

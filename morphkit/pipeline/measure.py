@@ -1,0 +1,35 @@
+"""Running one model over every image of a dataset, and storing its templates."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from morphkit.errors import first_few
+from morphkit.recognition import Comparator
+from morphkit.study.components import Component
+from morphkit.study.embedding import Output, device_of
+from morphkit.study.image_sets import files_of, read_sets
+from morphkit.study.layout import measurements, medium_folder
+from morphkit.study.progress import say
+from morphkit.study.templates import System, write_templates
+
+Model = TypeVar("Model")
+
+
+def measure(
+    component: Component[Model],
+    dataset: str,
+    embed: Callable[[Model, Sequence[Path], object], Iterable[Output]],
+    comparator: Comparator | None,
+) -> None:
+    """Store what `embed` gives for each image: a recogniser's templates or, with no `comparator`, FID's features."""
+    model, traits, files = component.model, component.traits, files_of(read_sets(component.study, dataset))
+    paths = [medium_folder(dataset).parent / file for file in files]
+    templates = embed(model, paths, (component.stamp, component.weights))
+    system = System(
+        component.kind, comparator, device_of(model), component.weights, traits.group, traits.baseline, traits.precision
+    )
+    folder = measurements(dataset, "templates" if comparator else "features", component.name)
+    failures = write_templates(folder, system, files, templates)
+    listed = f"; failures to acquire: {first_few(failures)}" if failures else ""
+    say(f"{component.name}: {len(files) - len(failures):,} of {len(files):,} images{listed}")

@@ -1,0 +1,76 @@
+"""What params.yaml must satisfy beyond its schema."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import get_args
+
+from morphkit.errors import MorphkitError, suggestion
+from morphkit.faces.align import ALIGNMENTS
+from morphkit.pipeline.detectors.validation import detection_problems
+from morphkit.pipeline.sharing import check_sharing
+from morphkit.recognition import Comparator
+from morphkit.study.components import Study
+from morphkit.study.layout import INPUTS, PARAMS
+
+
+def _path_problem(path: Path) -> str | None:
+    if path.is_absolute() or path.parts[:1] != INPUTS.parts or ".." in path.parts:
+        return f"{path} is outside {INPUTS}/, where DVC would not see it change; put it there"
+    if not path.exists():
+        return f"{path} is missing (`morphkit doctor` says where to get it)"
+    below = [Path(root, name) for root, folders, _ in os.walk(path) for name in folders]
+    for folder in [*path.parents[:-2], path, *below]:
+        if folder != INPUTS and folder.is_symlink() and folder.is_dir():
+            return f"{folder} links to a folder, which DVC does not look into; link its files (cp -rs) or copy it"
+    return None
+
+
+def _naming_problems(study: Study) -> Iterator[str]:
+    """Names that would mislead. A row of results.csv has nothing but names to say what it is about."""
+    for medium in study.media.values():
+        if medium.traits.simulated != ("simulated" in medium.name):
+            yield f"{medium}: results show only names, so a name must contain 'simulated' exactly when the medium is"
+    for dataset in study.datasets3d.values():
+        if dataset.name in study.datasets:
+            yield f"{dataset}: an entry under datasets has this name too"
+        if dataset.model.label.startswith("semi-synthetic") != ("semi_synthetic" in dataset.name):
+            yield (
+                f"{dataset}: results show a dataset by name, so a name must contain 'semi_synthetic' exactly when "
+                "it is lifted"
+            )
+    for name in study.depth_recognizers:
+        if name in (*study.recognizers, "depth", "colour"):
+            yield f"depth_recognizers.{name}: a recogniser or a group of them has this name too"
+
+
+def _recognizer_problems(study: Study) -> Iterator[str]:
+    for each in study.recognizers.values():
+        if each.model.alignment not in ALIGNMENTS or each.model.metric not in get_args(Comparator):
+            yield f"{each}: `alignment` must be {' or '.join(ALIGNMENTS)}, and `metric` cosine or euclidean"
+    for depth in study.depth_recognizers.values():
+        if depth.model.metric not in get_args(Comparator) or depth.traits.group != "depth":
+            yield f"{depth}: `metric` must be cosine or euclidean, and `group` must be 'depth'"
+
+
+def _problems(study: Study) -> Iterator[str]:
+    components = list(study.components())
+    yield from _naming_problems(study)
+    yield from _recognizer_problems(study)
+    for component in components:
+        yield from (f"{component}: {problem}" for problem in map(_path_problem, component.input_files) if problem)
+    if not study.dataset_names:
+        yield "datasets needs at least one entry"
+    if not study.recognizers:
+        yield "recognizers needs at least one entry"
+    if study.detectors:
+        yield from detection_problems(study)
+    if (stand_in := study.params.evaluation.fid_on_embeddings) is not None and stand_in not in study.recognizers:
+        yield f"evaluation.fid_on_embeddings names no recogniser; {suggestion(stand_in, study.recognizers)}"
+
+
+def validate(study: Study) -> None:
+    """Refuse the first thing in the settings that would stop the study or mislead its readers."""
+    if problem := next(_problems(study), None):
+        raise MorphkitError(f"{PARAMS}: {problem}")
+    check_sharing(study)

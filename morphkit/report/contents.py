@@ -1,0 +1,52 @@
+"""The report's chapters, and the order of their sections."""
+
+from morphkit.evaluation.results import Results, load_results
+from morphkit.evaluation.summary import Summary
+from morphkit.report.blocks import Chapter
+from morphkit.report.sections import (
+    attack_potential,
+    detector_errors,
+    failures,
+    fidelity,
+    gallery,
+    groups,
+    media,
+    morphs3d,
+    print_runs,
+    print_scan_paper,
+    provenance,
+    recognition,
+    vulnerability,
+)
+from morphkit.report.sections.context import Context
+from morphkit.study.components import Study
+from morphkit.study.layout import RESULTS
+
+_SECTIONS = (
+    morphs3d,
+    vulnerability,
+    media,
+    print_scan_paper,
+    attack_potential,
+    detector_errors,
+    recognition,
+    fidelity,
+    groups,
+    print_runs,
+    gallery,
+    failures,
+)
+
+
+def _chapter(context: Context) -> Chapter:
+    sections = [section for module in _SECTIONS for section in module.sections(context)]
+    return Chapter(context.dataset, sections, context.source.label)
+
+
+def chapters_of(study: Study) -> list[Chapter]:
+    """A chapter for each dataset of the study here, and one on what made the results."""
+    results = Results(load_results())
+    contexts = [
+        Context(study, name, results.where(dataset=name), Summary.read(RESULTS / name)) for name in study.dataset_names
+    ]
+    return [*map(_chapter, contexts), provenance.chapter(contexts)]

@@ -1,0 +1,35 @@
+"""FID and KID."""
+
+from morphkit.evaluation.results import Result
+from morphkit.metrics.definitions import labels
+from morphkit.report.blocks import DASH, Number, Section, Table
+from morphkit.report.pivot import by_metric, pivot
+from morphkit.report.sections.context import Context
+
+_EXTRACTORS = {"pytorch_fid": "pytorch-fid's Inception", "timm_inception": "timm's inception_v3.tv_in1k"}
+
+
+def _show(result: Result | None) -> Number:
+    if result is None or result.value is None:
+        return Number(DASH)
+    if result.metric == "fid_bona_fides":
+        return Number(f"{result.n:,}")
+    return Number(f"{result.value:.4g}", f"{result.n:,} morphs" if result.metric == "fid" else "")
+
+
+def sections(context: Context) -> list[Section]:
+    tables = []
+    for name, extractor in context.summary.extractors.items():
+        kind = extractor.kind
+        title = f"FID and KID with {_EXTRACTORS.get(kind, kind)}"
+        if name not in context.params.extractors:
+            title = f"FID's and KID's distances on {kind}'s embeddings, not on Inception's features"
+        columns = by_metric(labels("fid", "kid", "fid_bona_fides"))
+        header, rows = pivot(context.results.where(system=name), ["method", "scenario"], columns, _show)
+        note = (
+            "Morphs in the first medium against bona fides in the second. FID is biased at a few hundred images; KID "
+            "is not. Values from different extractors cannot be compared."
+        )
+        if rows:
+            tables.append(Table(context.name("fid", name), title, header, rows, note))
+    return [Section("Fidelity", tables)] if tables else []

@@ -1,0 +1,32 @@
+"""The strongest and weakest morphs, between their contributors."""
+
+from itertools import groupby
+
+from morphkit.evaluation.summary import GalleryMorph
+from morphkit.images import read_image
+from morphkit.report.blocks import Block, Gallery, Picture, Section
+from morphkit.report.sections.context import Context
+from morphkit.study.layout import medium_folder
+
+
+def _strip(context: Context, item: GalleryMorph) -> list[Picture]:
+    a, b = (f"{subject}: {score:.3f}" for subject, score in zip(item.subjects, item.scores, strict=True))
+    captions = [a, f"{item.method} morph of {' and '.join(item.subjects)}", b]
+    return [
+        Picture(read_image(medium_folder(context.dataset) / file), caption, morph=position == 1)
+        for position, (file, caption) in enumerate(zip(item.files, captions, strict=True))
+        if file
+    ]
+
+
+def sections(context: Context) -> list[Section]:
+    lead = context.summary.lead
+    direction = "higher" if context.summary.systems[lead].metric == "cosine" else "lower"
+    blocks: list[Block] = [
+        f"Digital morphs, ranked by their worse contributor on {lead}. Under each contributor is the morph's best "
+        f"score against that subject's probes; {direction} is more alike."
+    ]
+    for (method, rank), items in groupby(context.summary.gallery, lambda item: (item.method, item.rank)):
+        strips = [_strip(context, item) for item in items]
+        blocks.append(Gallery(f"The {rank} {method} morphs", strips))
+    return [Section("Gallery", blocks)] if len(blocks) > 1 else []

@@ -1,0 +1,185 @@
+"""The entries of params.yaml as typed components. Each is resolved once, when it is first asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from pydantic import BaseModel
+
+from morphkit.assets import Requirement
+from morphkit.errors import MorphkitError, suggestion
+from morphkit.settings import build, find_class, options_of
+from morphkit.study.layout import PARAMS
+from morphkit.study.params import SECTIONS, Params, import_from_inputs, load_params
+from morphkit.study.stamps import Stamp, make_stamp, named_paths, path_digest
+from morphkit.study.user_code import Dependencies, user_dependencies
+from morphkit.traits import HasInputs, HasRequirements, HasWeights, Traits, traits_of
+
+if TYPE_CHECKING:  # a stage imports only the kinds that it uses
+    from morphkit.datasets.base import Dataset
+    from morphkit.datasets.clouds import CloudDataset
+    from morphkit.detection import Detector
+    from morphkit.morph2d import PortraitMorpher
+    from morphkit.morph3d import CloudMorpher
+    from morphkit.printscan import Medium, PaperMedium
+    from morphkit.recognition import Recognizer
+    from morphkit.recognition.depth import DepthRecognizer
+    from morphkit.recognition.extractors import Extractor
+
+Model = TypeVar("Model", covariant=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Component(Generic[Model]):
+    """One entry of params.yaml, with the object that it describes."""
+
+    study: Study
+    section: str
+    name: str
+    kind: str
+    settings: dict[str, Any]  # as typed
+    model: Model
+    traits: Traits
+
+    def __str__(self) -> str:
+        return f"{self.section}.{self.name}"
+
+    @cached_property
+    def options(self) -> dict[str, Any]:
+        """Its settings for the record, with the defaults filled in if its kind is built in."""
+        given = {key: value for key, value in self.settings.items() if key not in ("kind", "restricted")}
+        return options_of(self.model) or given
+
+    @cached_property
+    def input_files(self) -> list[Path]:
+        """The files and folders that its settings name, and any more that it says it reads."""
+        named = named_paths(self.model if isinstance(self.model, BaseModel) else self.settings)
+        return sorted({*named, *map(Path, self.model.input_files() if isinstance(self.model, HasInputs) else ())})
+
+    @property
+    def requirements(self) -> list[Requirement]:
+        return self.model.requirements() if isinstance(self.model, HasRequirements) else []
+
+    @cached_property
+    def weights(self) -> dict[str, str]:
+        """The SHA-256 of each file of its weights, fetched if need be; or else of each of its input files."""
+        paths = self.model.weight_files() if isinstance(self.model, HasWeights) else self.input_files
+        return {path.name: path_digest(path) for path in paths}
+
+    @cached_property
+    def user_code(self) -> Dependencies | None:
+        """What its code depends on, if that code is a user's."""
+        return user_dependencies(self.model, self.kind, self.settings)
+
+    @cached_property
+    def recognizer(self) -> Component[Recognizer] | None:
+        """For a detector that works on templates, the recogniser that makes them."""
+        if self.section != "detectors":
+            return None
+        from morphkit.detection import TemplateDetector
+
+        return self.study.recognizers[self.model.recognizer] if isinstance(self.model, TemplateDetector) else None
+
+    @cached_property
+    def stamp(self) -> Stamp:
+        """All that its outputs depend on, apart from their inputs."""
+        claimed = [path for each in self.study.components() for path in each.input_files] if self.user_code else []
+        own = make_stamp(self.model, self.settings, self.input_files, self.user_code, claimed)
+        return {"recognizer": self.recognizer.stamp, **own} if self.recognizer else own
+
+
+class Section(Mapping[str, Component[Model]]):
+    """The components of one section of params.yaml, by name."""
+
+    def __init__(self, study: Study, section: str) -> None:
+        self._study, self._section, self._entries = study, section, study.params.entries(section)
+        self._resolved: dict[str, Component[Any]] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._entries
+
+    def __getitem__(self, name: str) -> Component[Model]:
+        if name not in self._entries:
+            raise MorphkitError(f"{PARAMS}: no '{name}' under {self._section}; {suggestion(name, self._entries)}")
+        if name not in self._resolved:
+            self._resolved[name] = self.resolve(name, self._entries[name])
+        return self._resolved[name]
+
+    def resolve(self, name: str, settings: dict[str, Any]) -> Component[Model]:
+        """The component that an entry with these settings describes."""
+        package, kind = import_module(SECTIONS[self._section]), str(settings.get("kind", name))
+        options = {key: value for key, value in settings.items() if key != "kind"}
+        import_from_inputs()
+        try:
+            cls = find_class(package.KINDS, kind)
+            if not (issubclass(cls, BaseModel) and "restricted" in cls.model_fields):
+                options.pop("restricted", None)  # any entry may have it
+            model = build(package.KINDS, kind, options)
+            _check_interface(model, package.INTERFACES)
+        except MorphkitError as error:
+            raise MorphkitError(f"{PARAMS}: {self._section}.{name}: {error}") from None
+        simulated = self._section == "media" and isinstance(model, package.Medium)
+        return Component(self._study, self._section, name, kind, settings, model, traits_of(model, simulated=simulated))
+
+
+def _check_interface(model: object, interfaces: tuple[type, ...]) -> None:
+    """Refuse an object that has none of a section's interfaces, and name what it lacks of the first."""
+    if not isinstance(model, interfaces):
+        first, name = interfaces[0], type(model).__name__
+        if issubclass(first, BaseModel):
+            raise MorphkitError(f"{name} must be a subclass of {first.__module__}.{first.__name__}")
+        members = [member for cls in first.__mro__ for member in vars(cls) if not member.startswith("_")]
+        missing = " and no ".join(f"`{member}`" for member in members if not hasattr(model, member))
+        raise MorphkitError(f"{name} has no {missing}")
+
+
+class Study:
+    """A study's settings and its components."""
+
+    def __init__(self, params: Params) -> None:
+        self.params = params
+        self.sections: dict[str, Section[Any]] = {name: Section(self, name) for name in SECTIONS}
+        self.datasets: Section[Dataset] = self.sections["datasets"]
+        self.methods: Section[PortraitMorpher] = self.sections["methods"]
+        self.media: Section[Medium | PaperMedium] = self.sections["media"]
+        self.recognizers: Section[Recognizer] = self.sections["recognizers"]
+        self.extractors: Section[Extractor] = self.sections["extractors"]
+        self.detectors: Section[Detector] = self.sections["detectors"]
+        self.datasets3d: Section[CloudDataset] = self.sections["datasets3d"]
+        self.methods3d: Section[CloudMorpher] = self.sections["methods3d"]
+        self.depth_recognizers: Section[DepthRecognizer] = self.sections["depth_recognizers"]
+
+    def components(self) -> Iterator[Component[Any]]:
+        return chain.from_iterable(section.values() for section in self.sections.values())
+
+    @property
+    def dataset_names(self) -> list[str]:
+        """The names of the datasets of photos, and then of 3D faces."""
+        return [*self.datasets, *self.datasets3d]
+
+    def dataset(self, name: str) -> Component[Dataset]:
+        return self.datasets3d[name] if name in self.datasets3d else self.datasets[name]
+
+    def methods_of(self, dataset: str) -> Section[Any]:
+        return self.methods3d if dataset in self.datasets3d else self.methods
+
+    def media_of(self, dataset: str) -> list[str]:
+        """The media that a dataset's images pass through. A 3D dataset's colour views pass through none."""
+        return [] if dataset in self.datasets3d else list(self.media)
+
+
+def load_study() -> Study:
+    """The study in the current folder."""
+    return Study(load_params())

@@ -1,0 +1,73 @@
+"""One system's templates of one dataset, on disk."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphkit.errors import MorphkitError
+from morphkit.files import read_json, staged_folder, write_json
+from morphkit.recognition import Comparator
+from morphkit.study.image_sets import IndexEntry
+
+
+@dataclass(frozen=True)
+class System:
+    """The model that made a set of templates."""
+
+    kind: str
+    metric: Comparator | None  # none for an extractor
+    device: str
+    weights: dict[str, str] = field(default_factory=dict)  # file name: SHA-256
+    group: str = "colour"  # G-MAP takes its minimum within a group
+    baseline: bool = False
+    precision: str = "float32"
+
+
+def write_templates(
+    folder: Path, system: System, files: Sequence[str], templates: Iterable[NDArray[Any] | str]
+) -> dict[str, str]:
+    """Store a template, or a reason, for each file. Returns the failures to acquire."""
+    acquired, failures, size = [], {}, 0
+    with staged_folder(folder) as out:
+        with (out / "templates.f32").open("wb") as stream:
+            for file, template in zip(files, templates, strict=True):
+                if isinstance(template, str):
+                    failures[file] = template
+                else:
+                    stream.write(template.astype("<f4").tobytes())
+                    acquired.append(file)
+                    size = len(template)
+        if not acquired:
+            raise MorphkitError(
+                f"{system.kind} acquired no image at all ({next(iter(failures.values()), 'none given')})"
+            )
+        listing = {
+            "system": asdict(system),
+            "size": size,
+            "files": acquired,
+            "failures": failures,
+        }
+        write_json(out / "templates.json", listing)
+    return failures
+
+
+class TemplateStore:
+    """The templates that `write_templates` wrote, mapped from disk."""
+
+    def __init__(self, folder: Path) -> None:
+        listing = read_json(folder / "templates.json")
+        self.system = System(**listing["system"])
+        self.failures: dict[str, str] = listing["failures"]
+        self._rows = {file: row for row, file in enumerate(listing["files"])}
+        self._templates = np.asarray(np.memmap(folder / "templates.f32", "<f4", "r")).reshape(-1, listing["size"])
+
+    def templates(self, medium: str, entries: Sequence[IndexEntry]) -> NDArray[np.float32]:
+        """The entries' templates, N x D; NaN where the image was not acquired."""
+        rows = np.array([self._rows.get(f"{medium}/{entry.file}", -1) for entry in entries], int)
+        templates = self._templates[rows]
+        templates[rows < 0] = np.nan
+        return templates
