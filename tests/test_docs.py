@@ -48,7 +48,7 @@ def test_programs(folder, text):
 def test_settings(text, tmp_path, monkeypatch):
     """Each example is built. A `module:Class` comes from the block that its page says to save under inputs/."""
     for page in PAGES:
-        for name, code in saved_modules(page):
+        for name, code in (each for each in saved_modules(page) if each[0].startswith("inputs/")):
             (tmp_path / name).parent.mkdir(exist_ok=True)
             (tmp_path / name).write_text(code)
     monkeypatch.chdir(tmp_path)

@@ -19,7 +19,11 @@ stages:
     do:
       wdir: ../..
       cmd: morphkit stage plan ${key}
-      params: [detection]
-      deps: [data/stamps/stages/plan, data/stamps/names/methods, data/stamps/names/media, "data/images/${key}"]
+      deps:
+        - data/stamps/stages/plan
+        - data/stamps/names/methods
+        - data/stamps/names/media
+        - data/stamps/names/warps
+        - data/images/${key}
       outs:
         - data/measurements/${key}/plan: {remote: "${remote}"}

@@ -43,7 +43,7 @@ def test_writing_over_a_pulled_photo_leaves_its_committed_version(restricted, tm
     assert clone.repro() == ["link"] and not clone.run("git", "status", "--porcelain").stdout
     photos = clone.folder / "inputs/photos"
     shutil.copyfile(photos / f"{NAME}2/1.png", photos / f"{NAME}1/1.png")
-    shutil.rmtree(clone.folder / "data")
+    shutil.rmtree(clone.folder / ".morphkit/snapshots")
     assert f"Set aside under .morphkit/set_aside: inputs/photos/{NAME}1/1.png" in (
         clone.run("morphkit", "restore", "inputs/photos").stderr
     )

@@ -105,7 +105,7 @@ class Machine:
         sources = [folder / "params.yaml", *sorted(files_in(folder / "inputs/photos")), folder / "inputs/photos.dvc"]
         key = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()
         if key not in self.rebuilt:
-            skipped = shutil.ignore_patterns("data", "reports", "dvc.lock", "runs", "tmp")
+            skipped = shutil.ignore_patterns("data", "reports", "dvc.lock", "runs", "tmp", "snapshots")
             copy = Study(shutil.copytree(folder, self.folder / key, symlinks=True, ignore=skipped))
             shutil.rmtree(copy.folder / ".morphkit/cache")
             copy.repro("results")

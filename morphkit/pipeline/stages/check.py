@@ -22,13 +22,14 @@ def run() -> None:
     check_pipeline()
     study = load_study()
     params = study.params
-    for notice in protect_study(restrict=params.remote == RESTRICTED_REMOTE):
-        say(notice)
+    notices = protect_study(restrict=params.remote == RESTRICTED_REMOTE)
     if is_restricted_study() and params.remote != RESTRICTED_REMOTE:
-        say(f"This study is restricted, so `remote` in {PARAMS} has no effect.")
+        notices.append(f"This study is restricted, so `remote` in {PARAMS} has no effect.")
     for pointer in synchronise_inputs():
         say(f"Saved {pointer.with_suffix('')} as it is now; commit {pointer}.")
     validate(study)
+    for notice in notices:
+        say(notice)
     set_switch(ALWAYS_CHECK, on=any(each.user_code and each.user_code.reach_outside for each in study.components()))
     with staged_folder(STAMPS) as folder:
         write_json(
@@ -38,6 +39,7 @@ def run() -> None:
             write_json(folder / "stages" / stage.stem, code_digest(f"{__package__}.{stage.stem}"))
         for name, section in study.sections.items():
             write_json(folder / "names" / name, list(section))
+        write_json(folder / "names" / "warps", params.detection.warps_from)
         for component in study.components():
             write_json(folder / component.section / component.name, component.stamp)
     write_bytes(CLOUDS / "about.txt", b"The 3D faces and morphs of each dataset under `datasets3d`.\n")
