@@ -1,4 +1,4 @@
-"""3D scans: coloured point clouds and meshes, and their files."""
+"""3D scans: point clouds and meshes, with or without colour, and their files."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from morphkit.images import Image
 
-CLOUD_SUFFIXES = frozenset([".obj", ".pcd", ".ply", ".xyz", ".xyzrgb"])
+CLOUD_SUFFIXES = frozenset([".glb", ".obj", ".off", ".pcd", ".ply", ".stl", ".xyz", ".xyzrgb"])
 MAX_CLOUD_POINTS = 20_000_000
 MAX_CLOUD_BYTES = 600_000_000
 
@@ -19,6 +19,7 @@ Unit = Literal["um", "mm", "cm", "in", "m"]
 SPACING_MM = 1.0  # between the points of a study's faces
 
 _ROW = np.dtype([("point", "<f4", 3), ("colour", "u1", 3)])
+_COLOURLESS_ROW = np.dtype([("point", "<f4", 3)])
 _R2 = np.array([[0.7548776662466927], [0.5698402909980532]])  # steps of a low-discrepancy sequence in the plane
 _REMAP_ROW = 1024  # OpenCV's maps have under 32,768 rows and columns
 
@@ -26,23 +27,25 @@ _REMAP_ROW = 1024  # OpenCV's maps have under 32,768 rows and columns
 @dataclass(frozen=True, eq=False)
 class Cloud:
     points: NDArray[np.float64]  # N x 3
-    colours: NDArray[np.uint8]  # N x 3, sRGB
+    colours: NDArray[np.uint8] | None = None  # N x 3, sRGB; None if it has no colour
 
     def __len__(self) -> int:
         return len(self.points)
 
     def select(self, which: Any) -> "Cloud":
-        return Cloud(self.points[which], self.colours[which])
+        return Cloud(self.points[which], None if self.colours is None else self.colours[which])
 
     def to_rows(self) -> Array:
         """One record for each point, as a binary PLY holds it."""
-        rows = np.empty(len(self), _ROW)
-        rows["point"], rows["colour"] = self.points, self.colours
+        rows = np.empty(len(self), _COLOURLESS_ROW if self.colours is None else _ROW)
+        rows["point"] = self.points
+        if self.colours is not None:
+            rows["colour"] = self.colours
         return rows
 
     @staticmethod
     def from_rows(rows: Array) -> "Cloud":
-        return Cloud(rows["point"].astype(np.float64), rows["colour"].copy())
+        return Cloud(rows["point"].astype(np.float64), rows["colour"].copy() if rows.dtype == _ROW else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +59,7 @@ class Mesh:
     """A triangle mesh, coloured by its textures where it has any, and elsewhere by its vertices."""
 
     points: NDArray[np.float64]  # N x 3
-    colours: NDArray[np.uint8]  # N x 3
+    colours: NDArray[np.uint8] | None  # N x 3; None if it has no colour at all, not even a texture
     triangles: Array  # T x 3
     uv: Array | None = None  # T x 3 x 2; v is 0 at a texture's bottom
     textures: Sequence[TextureMap] = ()
@@ -86,6 +89,8 @@ class Mesh:
 
     def sample(self, count: int, weights: NDArray[np.float64] | None = None) -> Cloud:
         """`sample_points`, with their colours."""
+        if self.colours is None:
+            return Cloud(self.sample_points(count, weights))
         shares, blend = self._places(count, weights)
         covered = sum(texture.triangles.sum() for texture in self.textures) == len(shares)
         colours = np.empty((count, 3), np.uint8) if covered else to_bytes(blend(self.colours[self.triangles]))

@@ -18,11 +18,11 @@ def voxel_means(cloud: Cloud, side: float) -> Cloud:
     """One point for each occupied cube: the mean of those in it."""
     numbers = voxel_numbers(cloud.points, side)
     counts = np.bincount(numbers)[:, None]
-    points, colours = (
-        np.stack([np.bincount(numbers, column) for column in values.T], axis=1) / counts
-        for values in (cloud.points, cloud.colours)
-    )
-    return Cloud(points, to_bytes(colours))
+
+    def means(values: Array) -> Array:
+        return np.stack([np.bincount(numbers, column) for column in values.T], axis=1) / counts
+
+    return Cloud(means(cloud.points), None if cloud.colours is None else to_bytes(means(cloud.colours)))
 
 
 def thinned(points: Array, side: float) -> Array:
