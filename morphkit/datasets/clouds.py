@@ -22,8 +22,11 @@ from morphkit.origin import refuse_morph
 KINDS = {
     "folder": "morphkit.datasets.clouds:CloudFolder",
     "facescape": "morphkit.datasets.facescape:FaceScape",
+    "heads": "morphkit.datasets.heads:Heads",
     "lifted": "morphkit.datasets.lifted:Lifted",
 }
+
+Group = Literal["colour", "depth"]
 
 
 class CloudDataset(Dataset):
@@ -32,6 +35,7 @@ class CloudDataset(Dataset):
     spacing: float = Field(SPACING_MM, ge=0.3, le=3)
     unit: Unit | None = None
     head_model: Literal["sculpted", "ict"] = "sculpted"
+    scored_on: tuple[Group, ...] = Field(("colour", "depth"), min_length=1)
 
     def head(self) -> HeadModel:
         return ict.ict_head() if self.head_model == "ict" else sculpted_head()
@@ -42,13 +46,22 @@ class CloudDataset(Dataset):
 
     def key(self, sample: Sample) -> str:
         """A digest of all that `face` depends on, but for the code."""
-        return digest(self.spacing, self.unit, *map(sha256, cloud_files(sample.path)))
+        return digest(self.spacing, self.unit, self.colour_fault(sample), *map(sha256, cloud_files(sample.path)))
 
     def face(self, sample: Sample) -> Cloud:
         from morphkit.faces3d.prepare import prepare_face  # stages that only read the settings need no numba
 
         refuse_morph(cloud_origin(sample.path))
-        return prepare_face(decode_cloud(sample.path), spacing=self.spacing, unit=self.unit).cloud
+        cloud = prepare_face(decode_cloud(sample.path), spacing=self.spacing, unit=self.unit).cloud
+        return Cloud(cloud.points) if self.colour_fault(sample) else cloud
+
+    def colour_fault(self, sample: Sample) -> str:
+        """Why a scan's colour is spoilt; empty if it is not. `face` drops such colour."""
+        return ""
+
+    def publishable(self, subjects: list[str]) -> set[str]:
+        """Those of the subjects whose faces a report may show."""
+        return set(subjects)
 
     def thumbnails(self, sample: Sample) -> Thumbnails | None:
         """The thumbnails of the photo that the face is made from, if there is one."""

@@ -1,7 +1,6 @@
 """Drawing a depth map: of a face in the standard pose, within a sphere round its nose tip."""
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from morphkit.clouds import Array
 from morphkit.errors import SampleError
@@ -9,6 +8,7 @@ from morphkit.faces3d.depth_maps import RADIUS_MM, SIDE_PX, X_MM, Y_MM, Depth
 from morphkit.faces3d.head_model import HeadModel
 from morphkit.faces3d.pose import settle
 from morphkit.faces3d.render import render_depth
+from morphkit.faces3d.scanner import random_turn
 
 _NOSE = np.hypot(X_MM, Y_MM) < 15
 
@@ -27,6 +27,4 @@ def simulated_map(model: HeadModel, identity: Array, expression: Array, rng: np.
     mesh = model.mesh(identity, expression)
     areas = mesh.areas() * rng.uniform(0.5, 1.5, len(mesh.triangles))
     points = mesh.sample_points(int(areas.sum() / 1.5), areas) - mesh.points[model.landmarks[30]]
-    axis = rng.standard_normal(3)
-    turn = Rotation.from_rotvec(axis / np.linalg.norm(axis) * rng.uniform(0, 10), degrees=True).as_matrix()
-    return depth_map(points @ turn.T + rng.normal(0, 0.3, points.shape), 1.25)
+    return depth_map(points @ random_turn(rng).T + rng.normal(0, 0.3, points.shape), 1.25)

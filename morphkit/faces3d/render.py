@@ -19,6 +19,7 @@ VIEW_PX = 320
 BACKGROUND = 210
 _REACH = 1.5  # a splat's radius, in spacings
 _SAME_SURFACE = 4.0  # how far behind the nearest splat another still counts, in radii
+_SIDE_DEGREES = 70
 _PIVOT_Z = -45  # side views turn about this depth
 
 
@@ -48,7 +49,7 @@ def _splat(xs: Any, ys: Any, values: Any, radius: float, slack: float, front: An
                         sums[row, column, channels] += weight
 
 
-def _draw(points: NDArray[Any], extra: NDArray[Any], side: int, width: float, spacing: float) -> NDArray[np.float32]:
+def draw(points: NDArray[Any], extra: NDArray[Any], side: int, width: float, spacing: float) -> NDArray[np.float32]:
     """side x side x (1 + C): depth and the points' extra values; NaN off the face."""
     pixel = width / side
     radius = max(_REACH * spacing, 1.2 * pixel)
@@ -65,19 +66,25 @@ def _draw(points: NDArray[Any], extra: NDArray[Any], side: int, width: float, sp
 
 
 def render(cloud: Cloud, *, side: int = VIEW_PX, yaw: float = 0) -> View:
-    """The view from the front, or with the face turned by `yaw` degrees to the viewer's right."""
+    """The view from the front, or with the face turned by `yaw` degrees to the viewer's right.
+
+    A face without colour is drawn as plaster.
+    """
     points = cloud.points
     if yaw:
         cos, sin = np.cos(np.radians(yaw)), np.sin(np.radians(yaw))
         points = (points - (0, 0, _PIVOT_Z)) @ np.array([[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]])
-    drawn = _draw(points, cloud.colours, side, VIEW_MM, spacing_of(cloud))
+    if cloud.colours is None:
+        depth = render_depth(points, side, VIEW_MM, spacing_of(cloud))
+        return View(shaded(depth), depth)
+    drawn = draw(points, cloud.colours, side, VIEW_MM, spacing_of(cloud))
     colour = np.where(np.isnan(drawn[..., :1]), np.float32(BACKGROUND), drawn[..., 1:])
     return View(to_bytes(colour), drawn[..., 0].copy())
 
 
 def render_depth(points: NDArray[Any], side: int, width: float, spacing: float) -> Depth:
     """The front view's depth alone, `width` millimetres across."""
-    return _draw(points, points[:, :0], side, width, spacing)[..., 0]
+    return draw(points, points[:, :0], side, width, spacing)[..., 0]
 
 
 def shaded(depth: Depth) -> Image:
@@ -87,3 +94,9 @@ def shaded(depth: Depth) -> Image:
     light = (0.35 * right + 0.35 * down + 0.87) / np.sqrt(1 + right**2 + down**2)
     plaster = (0.2 + 0.8 * light.clip(0, 1))[..., None] * (235, 220, 200)
     return to_bytes(np.where(np.isnan(depth)[..., None], BACKGROUND, plaster))
+
+
+def three_views(cloud: Cloud, side: int = VIEW_PX) -> list[Image]:
+    """A face from the front, from the side, and from the side as plaster."""
+    front, turned = render(cloud, side=side), render(cloud, side=side, yaw=_SIDE_DEGREES)
+    return [front.colour, turned.colour, shaded(turned.depth)]

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from morphkit.clouds import Array, Cloud, to_bytes
 from morphkit.errors import SampleError
 from morphkit.morph3d import Morph
+from morphkit.morph3d.guidance import guided
 from morphkit.morph3d.overlap import covered_by
 from morphkit.registration.bcpd import prepare_pair, solve
 from morphkit.registration.options import Level, Options
@@ -25,17 +26,17 @@ _FARTHEST_MATCH_MM = 6.0
 _WORST_RESIDUAL_MM = 1.5
 
 
-def _matches(target: Cloud, moved: Array) -> tuple[Array, Array, Array]:
-    """The target's position and colour nearest to each point, and the distance to that position."""
+def nearest_places(target: Cloud, moved: Array) -> Cloud:
+    """The target's position and colour nearest to each point."""
     distances, nearest = KDTree(target.points, balanced_tree=False, compact_nodes=False).query(moved, _NEIGHBOURS)
     weights = 1 / (distances**2 + 0.01)
     weights = (weights / weights.sum(1, keepdims=True))[:, None]
-    points, colours = ((weights @ values[nearest])[:, 0] for values in (target.points, target.colours))
-    return points, colours, np.linalg.norm(points - moved, axis=1)
+    colours = None if target.colours is None else to_bytes((weights @ target.colours[nearest])[:, 0])
+    return Cloud((weights @ target.points[nearest])[:, 0], colours)
 
 
 class MidwayMorpher(Settings):
-    """The default 3D morph: BCPD says which points correspond, and their places and colours are blended."""
+    """The default 3D morph: BCPD and colour say which points correspond, and their places and colours are blended."""
 
     literal: ClassVar[bool] = False
 
@@ -43,6 +44,7 @@ class MidwayMorpher(Settings):
     lam: float = Field(1000, gt=0)
     beta: float = Field(0.7, gt=0)
     omega: float = Field(0.05, ge=0, lt=1)
+    guide: Literal["colour", "shape"] = "colour"  # with colour, landmarks and texture refine what BCPD finds
     device: Literal["cpu", "cuda"] = "cpu"
 
     @property
@@ -59,21 +61,35 @@ class MidwayMorpher(Settings):
     def register(self, problems: list[Problem]) -> list[Fit]:
         return solve(problems, self.options, "cuda" if self.device == "cuda" else None)
 
+    def corresponding(self, a: Cloud, b: Cloud, fit: Fit) -> tuple[Array, bool]:
+        """Where each of a's points lies on b, and whether colour helped to say so."""
+        moved = fit.move(a.points)
+        slid = guided(a, b, fit, moved) if self.guide == "colour" else None
+        return (moved, False) if slid is None else (slid, True)
+
     def blend(self, a: Cloud, b: Cloud, fit: Fit) -> Morph:
         if not fit.converged:
             raise SampleError(f"the registration did not converge (sigma {fit.sigma:.3f} after {fit.updates} updates)")
-        moved = fit.move(a.points)
+        moved, by_colour = self.corresponding(a, b, fit)
         shared = covered_by(b, moved)
         a, moved = a.select(shared), moved[shared]
-        matched, colours, gaps = _matches(b, moved)
+        second = nearest_places(b, moved)
+        matched, gaps = second.points, np.linalg.norm(second.points - moved, axis=1)
         if not (residual := float(gaps.mean())) < _WORST_RESIDUAL_MM:
             raise SampleError(f"the registration did not converge ({residual:.1f} mm from the second face)")
         _, [rotation], [shift] = similarity(np.ones((1, 1, len(a))), matched.T[None], a.points.T[None], scaled=False)
         first = (moved - shift.T) @ rotation if self.literal else a.points
         points = first + self.alpha * ((matched - shift.T) @ rotation - first)
         near = gaps < _FARTHEST_MATCH_MM
-        quality = {"registration_residual_mm": residual, "registration_updates": fit.updates}
-        return Morph(points[near], to_bytes(a.colours + self.alpha * (colours - a.colours))[near], quality)
+        quality = {
+            "registration_residual_mm": residual,
+            "registration_updates": fit.updates,
+            "guided_by_colour": 100.0 * by_colour,
+        }
+        if a.colours is None or second.colours is None:
+            return Morph(points[near], None, quality)
+        colours = to_bytes((1 - self.alpha) * a.colours + self.alpha * second.colours)
+        return Morph(points[near], colours[near], quality)
 
     def morph(self, a: Cloud, b: Cloud) -> Morph:
         return self.blend(a, b, *self.register([self.problem(a, b)]))
@@ -83,3 +99,5 @@ class LiteralMorpher(MidwayMorpher):
     """The 3D morph as the article's equations 1 to 3 give it. It has the second face's shape."""
 
     literal: ClassVar[bool] = True
+
+    guide: Literal["shape"] = "shape"

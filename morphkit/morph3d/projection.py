@@ -1,40 +1,25 @@
 """The 3D-2D-3D morph (Singh and Ramachandra, TBIOM 2023): morph the front views, and project them back."""
 
-from functools import lru_cache
-
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 from scipy.spatial import KDTree
 
-from morphkit.clouds import Array, Cloud, Mesh, to_bytes
-from morphkit.clouds.triangles import grid_triangles
+from morphkit.clouds import Array, Cloud, to_bytes
+from morphkit.clouds.grids import grid_mesh
 from morphkit.clouds.voxels import spacing_of
 from morphkit.errors import SampleError
-from morphkit.faces.detect import Points, find_face, find_landmarks
 from morphkit.faces.warp import TriangleWarp, resample
+from morphkit.faces3d.features import FRONT_PX, PIXEL_MM, front_of
 from morphkit.faces3d.holes import enclosed, fill_in
 from morphkit.faces3d.prepare import even_cloud
-from morphkit.faces3d.render import VIEW_MM, View, render
 from morphkit.settings import Settings
 
-_SIDE_PX = 512
 _RELAXATIONS = 30
 _CROSS = np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]]) / 5
 _NEIGHBOURS, _DEVIATIONS = 20, 2
 _WINDOW = 7  # pixels that nearly always hold a pixel's neighbours
-
-
-@lru_cache(maxsize=64)
-def _front(cloud: Cloud) -> tuple[View, Points]:
-    """The front view and its 68 landmarks. A study morphs each face many times."""
-    view = render(cloud, side=_SIDE_PX)
-    try:
-        landmarks = find_landmarks(view.colour, find_face(view.colour, alone=False))
-    except SampleError:
-        raise SampleError("no face found in a colour view, where `projection` needs landmarks") from None
-    return view, landmarks
 
 
 def neighbour_distances(grid: Array) -> Array:
@@ -63,26 +48,21 @@ def _patched(values: Array, known: Array, face: Array) -> Array:
     return values
 
 
-def _surface(grid: Array, colours: Array, face: Array) -> Mesh:
-    """The mesh of the face's pixels in H x W x 3 points and colours."""
-    triangles, on_face = grid_triangles(*face.shape), face.ravel()
-    vertex_of_pixel = np.cumsum(on_face) - 1
-    return Mesh(grid[face], to_bytes(colours[face]), vertex_of_pixel[triangles[on_face[triangles].all(1)]])
-
-
 class ProjectionMorpher(Settings):
     alpha: float = Field(0.5, ge=0, le=1)
 
     def morph(self, a: Cloud, b: Cloud) -> Cloud:
-        fronts = _front(a), _front(b)
-        views = [np.dstack([view.depth, view.colour]) for view, _ in fronts]
-        landmarks = [points for _, points in fronts]
-        spacing, pixel = spacing_of(a), VIEW_MM / _SIDE_PX
-        step = max(round(spacing / pixel), 1)
+        fronts = front_of(a), front_of(b)
+        views = [np.dstack([front.view.depth, front.view.colour]) for front in fronts]
+        landmarks = [front.landmarks for front in fronts if front.landmarks is not None]
+        if len(landmarks) < len(fronts):
+            raise SampleError("no face found in a front view, where `projection` needs landmarks")
+        spacing = spacing_of(a)
+        step = max(round(spacing / PIXEL_MM), 1)
         maps = TriangleWarp(views[0].shape, landmarks[0] + self.alpha * (landmarks[1] - landmarks[0]), landmarks).maps()
         first, second = map(resample, views, np.ascontiguousarray(maps[..., ::step, ::step]))
         blend = first + np.float32(self.alpha) * (second - first)  # NaN where either face has no surface
-        across = (np.arange(0, _SIDE_PX, step) - (_SIDE_PX - 1) / 2) * pixel
+        across = (np.arange(0, FRONT_PX, step) - (FRONT_PX - 1) / 2) * PIXEL_MM
         grid = np.dstack([*np.meshgrid(across, -across), blend[..., 0]])
         known = ~np.isnan(blend[..., 0])
         if known.sum() <= _NEIGHBOURS:
@@ -92,4 +72,5 @@ class ProjectionMorpher(Settings):
         face = enclosed(known)
         blend = _patched(blend, known, face)
         grid[..., 2] = blend[..., 0]
-        return even_cloud(_surface(grid, blend[..., 1:], face), spacing)
+        morph = even_cloud(grid_mesh(grid, to_bytes(np.nan_to_num(blend[..., 1:])), face), spacing)
+        return Cloud(morph.points) if a.colours is None or b.colours is None else morph

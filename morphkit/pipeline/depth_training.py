@@ -1,4 +1,4 @@
-"""The identities that depth networks train on. None of them is evaluated."""
+"""The identities that depth recognisers train on. None of them is evaluated."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -75,11 +75,16 @@ def _scans(source: CloudDataset, samples: list[Sample]) -> TrainingSet:
     return TrainingSet([np.array(own, np.float16) for own in maps.values()], description, failures)
 
 
-def training_set(source: CloudDataset, steps: int, seed: int) -> TrainingSet:
+def heads_for(steps: int) -> int:
+    """How many model heads a network needs for that many steps."""
+    return min(max(_HEADS_PER_STEP * steps, _FEWEST_HEADS), _MOST_HEADS)
+
+
+def training_set(source: CloudDataset, count: int, seed: int) -> TrainingSet:
+    """The dataset's training scans or, if it has none, `count` model heads."""
     if samples := source.training_samples():
         return _scans(source, samples)
     source.head()  # fetched once here, and not by every worker
-    count = min(max(_HEADS_PER_STEP * steps, _FEWEST_HEADS), _MOST_HEADS)
     cache = Cache.named("training_heads", code_digest(__name__), source.head_model, seed)
     heads = track(parallel_map(partial(model_head_maps, source, seed), range(count)), "Model heads", count)
     maps = cache.fetch(str(count), lambda: np.array(list(heads)))

@@ -1,11 +1,13 @@
 """Recognisers of shape: depth maps in, templates out."""
 
+from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import cv2
 import numpy as np
+import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import Field
 
@@ -14,10 +16,12 @@ from morphkit.faces3d.depth_maps import PIXEL_MM, SIDE_PX, X_MM, Y_MM
 from morphkit.faces3d.holes import fill_in
 from morphkit.faces3d.sculpted import face_depth, steadiness
 from morphkit.recognition import Comparator
+from morphkit.recognition.discriminants import COMPONENTS, fit_discriminants
 from morphkit.settings import Settings
 
 KINDS = {
     "geometric": "morphkit.recognition.depth:Geometric",
+    "lda": "morphkit.recognition.depth:Lda",
     "led3d": "morphkit.recognition.depth:Led3D",
     "resnet34": "morphkit.recognition.depth:ResNet34",
     "inception_v3": "morphkit.recognition.depth:InceptionV3",
@@ -80,6 +84,43 @@ class Geometric(Settings):
             weighted = cv2.GaussianBlur(gaps, (0, 0), 1)[used] * roots
             template[:] = weighted - rigid @ (weighted @ rigid)
         return templates
+
+
+class Lda(Settings):
+    """A depth recogniser: `Geometric`'s template on the axes that best tell training subjects apart.
+
+    The best axes come first, so the start of a template is the template for fewer dimensions.
+    """
+
+    group: ClassVar[str] = "depth"
+    metric: ClassVar[Comparator] = "euclidean"
+    uses_torch: ClassVar[bool] = False
+
+    dimensions: int = Field(20, ge=1, le=COMPONENTS)
+    heads: int = Field(400, ge=2, le=4000)  # model heads to train on, if the dataset has no training scans
+    weights: Path | None = None
+
+    def train(self, identities: Sequence[NDArray[Any]]) -> bytes:
+        """A weights file, from each training subject's depth maps."""
+        mean, axes = fit_discriminants([Geometric().embed(maps) for maps in identities], self.dimensions)
+        return safetensors.numpy.save({"mean": mean, "axes": np.ascontiguousarray(axes)})
+
+    @cached_property
+    def _projection(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        if self.weights is None:
+            raise MorphkitError("lda has no public weights: set `weights`, or let a study train it")
+        try:
+            stored = safetensors.numpy.load(self.weights.read_bytes())
+            mean, axes = stored["mean"], stored["axes"]
+        except (safetensors.SafetensorError, KeyError):
+            raise MorphkitError(f"{self.weights}: not the weights.safetensors of a trained lda") from None
+        if axes.shape[1] < self.dimensions:
+            raise MorphkitError(f"{self.weights}: it has {axes.shape[1]} dimensions, not {self.dimensions}")
+        return mean, axes[:, : self.dimensions]
+
+    def embed(self, maps: NDArray[np.float32]) -> NDArray[np.float32]:
+        mean, axes = self._projection
+        return ((Geometric().embed(maps) - mean) @ axes).astype(np.float32)
 
 
 class NetworkRecognizer(Settings):

@@ -36,7 +36,7 @@ def origin_of(source: CloudDataset) -> Origin:
 def read_face(path: Path) -> Cloud:
     """The face in a PLY that `write_face` wrote."""
     parts = read_ply(path)
-    return Cloud(parts.points.astype(np.float64), np.asarray(parts.colours))
+    return Cloud(parts.points.astype(np.float64), parts.colours)
 
 
 def write_face(cloud: Cloud, clouds: Path, views: Path, name: str, origin: Origin) -> Depth:

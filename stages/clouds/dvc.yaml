@@ -31,6 +31,7 @@ stages:
     params: ["methods3d.${item.method}"]
     deps:
       - data/stamps/stages/morphs3d
+      - data/stamps/datasets3d/${item.dataset}
       - data/stamps/methods3d/${item.method}
       - data/clouds/${item.dataset}/bona_fide
       - data/images/${item.dataset}/digital/bona_fide

@@ -22,6 +22,7 @@ stages:
     params: ["depth_recognizers.${item.recognizer}"]
     deps:
       - data/stamps/stages/depth_templates
+      - data/stamps/datasets3d/${item.dataset}
       - data/stamps/depth_recognizers/${item.recognizer}
       - data/stamps/names/methods3d
       - data/measurements/${item.dataset}/models/${item.recognizer}

@@ -30,6 +30,10 @@ def _prepare(
         write_face(cloud, clouds, views, name, origin_of(source))
     except SampleError as error:
         return entry.failed(error), "", None
+    if "colour" not in source.scored_on:
+        entry = entry._replace(no_colour="the dataset is scored only on depth")
+    elif cloud.colours is None:
+        entry = entry._replace(no_colour=source.colour_fault(sample) or "the scan has no colour")
     return entry, key, None if source.curated else source.thumbnails(sample)
 
 
@@ -52,6 +56,8 @@ def run(dataset: str) -> None:
         prepared, keys, thumbnails = zip(*found, strict=True)
         entries = without_copies(dataset, prepared, _same_files(keys), "the same file as", refuse=not source.curated)
         entries = assign_roles(without_resaved(dataset, entries, thumbnails))
+        shown = source.publishable([entry.subject for entry in entries])
+        entries = [each if each.subject in shown else each._replace(not_shown="not publishable") for each in entries]
         summarise("Scans", entries)
         check_enough(dataset, entries, "scan")
         write_index(views, entries)

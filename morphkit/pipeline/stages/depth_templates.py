@@ -5,7 +5,7 @@ from pathlib import Path
 
 from morphkit.faces3d.depth_maps import Depth, depth_file, read_depth
 from morphkit.files import read_json
-from morphkit.pipeline.measure import measure
+from morphkit.pipeline.measure import measure, write_no_templates
 from morphkit.recognition.depth import DepthRecognizer
 from morphkit.study.components import load_study
 from morphkit.study.embedding import Output, embed_cached, keys_of
@@ -22,8 +22,11 @@ def _embed(model: DepthRecognizer, views: Sequence[Path], recipe: object) -> Ite
 
 
 def run(dataset: str, name: str) -> None:
-    section, folder = load_study().depth_recognizers, model_folder(dataset, name)
-    recognizer = section[name]
+    study, folder = load_study(), model_folder(dataset, name)
+    section, recognizer = study.depth_recognizers, study.depth_recognizers[name]
+    if "depth" not in study.datasets3d[dataset].model.scored_on:
+        write_no_templates(dataset, name, "is scored only on colour")
+        return
     if weights := read_json(folder / "training.json").get("weights"):
         recognizer = section.resolve(name, {**recognizer.settings, "weights": (folder / weights).as_posix()})
     measure(recognizer, dataset, _embed, recognizer.model.metric)

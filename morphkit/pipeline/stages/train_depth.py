@@ -1,4 +1,4 @@
-"""Train one depth network for a 3D dataset, unless it needs no training or has weights."""
+"""Train one depth recogniser for a 3D dataset, unless it needs no training or has weights."""
 
 import os
 from functools import partial
@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from morphkit.cache import Cache, digest
+from morphkit.datasets.clouds import CloudDataset
 from morphkit.device import describe_device
 from morphkit.files import staged_folder, write_bytes, write_json
 from morphkit.fingerprint import code_digest
-from morphkit.recognition.depth import NetworkRecognizer
-from morphkit.study.components import Study, load_study
+from morphkit.recognition.depth import Lda, NetworkRecognizer
+from morphkit.study.components import load_study
 from morphkit.study.layout import model_folder
 from morphkit.study.progress import say, track
 
@@ -29,28 +30,35 @@ def _train(model: NetworkRecognizer, identities: list[np.ndarray], seed: int) ->
     return np.frombuffer(save_network(network), np.uint8)
 
 
-def _write_weights(study: Study, dataset: str, name: str, model: NetworkRecognizer, folder: Path) -> dict[str, Any]:
-    """Train a network and write its weights. Returns the record of what it was trained on."""
-    from morphkit.pipeline.depth_training import training_set
-
+def _network_weights(model: NetworkRecognizer, identities: list[np.ndarray], seed: int) -> bytes:
     # Each step maps its large tensors anew. Torch reads this when it starts, and then faults in huge pages.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-    data = training_set(study.datasets3d[dataset].model, model.steps, study.params.seed)
-    say(f"{name}: {model.steps:,} steps on {data.description}")
+    recipe = code_digest("morphkit.networks.depth_training"), model.architecture, model.steps, seed
+    cache = Cache.named("trained", *recipe, describe_device())
+    return cache.fetch(digest(*identities), partial(_train, model, identities, seed)).tobytes()
+
+
+def _write_weights(source: CloudDataset, model: NetworkRecognizer | Lda, seed: int, folder: Path) -> dict[str, Any]:
+    """Train a recogniser and write its weights. Returns the record of what it was trained on."""
+    from morphkit.pipeline.depth_training import heads_for, training_set
+
+    data = training_set(source, model.heads if isinstance(model, Lda) else heads_for(model.steps), seed)
+    say(f"Training on {data.description}")
     for sample, reason in data.failures.items():
         say(f"  {sample}: {reason}")
-    recipe = code_digest("morphkit.networks.depth_training"), model.architecture, model.steps, study.params.seed
-    cache = Cache.named("trained", *recipe, describe_device())
-    weights = cache.fetch(digest(*data.identities), partial(_train, model, data.identities, study.params.seed))
-    write_bytes(folder / _WEIGHTS, weights.tobytes())
-    return {"weights": _WEIGHTS, "steps": model.steps, "data": data.description, "failures": data.failures}
+    record: dict[str, Any] = {"weights": _WEIGHTS, "data": data.description, "failures": data.failures}
+    if isinstance(model, Lda):
+        write_bytes(folder / _WEIGHTS, model.train(data.identities))
+        return record
+    write_bytes(folder / _WEIGHTS, _network_weights(model, data.identities, seed))
+    return record | {"steps": model.steps}
 
 
 def run(dataset: str, name: str) -> None:
     study = load_study()
-    model = study.depth_recognizers[name].model
+    source, model = study.datasets3d[dataset].model, study.depth_recognizers[name].model
     with staged_folder(model_folder(dataset, name)) as folder:
         record = {}
-        if isinstance(model, NetworkRecognizer) and model.weights is None:
-            record = _write_weights(study, dataset, name, model, folder)
+        if "depth" in source.scored_on and isinstance(model, NetworkRecognizer | Lda) and model.weights is None:
+            record = _write_weights(source, model, study.params.seed, folder)
         write_json(folder / "training.json", record)

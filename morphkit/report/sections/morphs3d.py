@@ -1,13 +1,15 @@
 """3D morphs: G-MAP as the 3D paper reports it, how well the faces were registered, and views."""
 
 from collections.abc import Iterator
+from itertools import product
 
-from morphkit.faces3d.render import render, shaded
+from morphkit.faces3d.render import three_views
 from morphkit.files import read_json
 from morphkit.metrics.definitions import labels
 from morphkit.report.blocks import DASH, Block, Gallery, Number, Picture, Section, Table, number
 from morphkit.report.pivot import in_words, listed
 from morphkit.report.sections.context import Context
+from morphkit.report.sections.dimensions import dimension_plots
 from morphkit.study.faces3d import read_face
 from morphkit.study.image_sets import read_set, references
 from morphkit.study.layout import cloud_file, model_folder
@@ -27,11 +29,24 @@ _PAPER = {
 _GROUPS = ("depth", "colour")
 _QUALITY = labels("registration_residual_mm", "depth_to_first_mm", "depth_to_second_mm", "depth_between_mm")
 _PAIRS_SHOWN = 2
-_SIDE_DEGREES = 70
+_BASELINE_KIND = "projection"
+_SYNTHETIC_DEPTH = (
+    "Depth G-MAP depends on how many dimensions the matcher uses, and model heads vary in few. Only comparisons "
+    "between methods carry over to real scans; the rates themselves do not."
+)
+
+
+def _methods(context: Context) -> list[str]:
+    """The methods that have results, and then the controls."""
+    return [*context.methods, *context.summary.controls]
+
+
+def _heading(context: Context, method: str) -> str:
+    return f"{method} (control)" if method in context.summary.controls else method
 
 
 def _table(context: Context) -> Table:
-    results, systems, methods = context.results, context.summary.systems, context.methods
+    results, systems, methods = context.results, context.summary.systems, _methods(context)
     beside = context.study.datasets3d[context.dataset].model.follows_paper
 
     def row(title: str, system: str, metric: str, kind: str) -> list[str | Number]:
@@ -46,7 +61,12 @@ def _table(context: Context) -> Table:
         rows += [row(f"{name} ({group})", name, "gmap_ma_acquired", kind) for name, kind in members.items()]
         if group in context.summary.groups:
             rows.append(row(f"MAMF: {group}", group, "gmap_mamf_acquired", group))
-    header = ["System", "FNMR", *methods, *(["Paper: 3D-2D-3D", "Paper: BCPD"] if beside else [])]
+    header = [
+        "System",
+        "FNMR",
+        *(_heading(context, method) for method in methods),
+        *(["Paper: 3D-2D-3D", "Paper: BCPD"] if beside else []),
+    ]
     note = "Failures to acquire are left out, as in the paper. A system with a high FNMR is weak, not safe."
     if beside:
         present = {*_GROUPS, *(system.kind for system in systems.values())}
@@ -69,14 +89,35 @@ def _findings(context: Context) -> Iterator[str]:
         ]
         misses = [row.value or 0 for name in systems for row in context.results.where(system=name, metric="fnmr")]
         if rows:
-            rates = listed([f"{in_words(row)} for {row.method}" for row in rows])
+            rates = listed([f"{in_words(row)} for {_heading(context, row.method)}" for row in rows])
             yield f"On {group}, G-MAP-MAMF is {rates}; the systems' highest FNMR is {max(misses):.1f}%."
+
+
+def _against_baseline(context: Context) -> Iterator[str]:
+    """Each method's paired difference from `projection`, the paper's baseline."""
+    baselines = [name for name in context.methods if context.study.methods3d[name].kind == _BASELINE_KIND]
+    for group, baseline in product(context.summary.groups, baselines):
+        for row in context.results.where(system=group, metric=f"gmap_mamf_acquired_difference_from_{baseline}"):
+            if row.method in context.methods and row.lo is not None and row.hi is not None:
+                verdict = "is stronger than" if row.lo > 0 else "is weaker than" if row.hi < 0 else "is not told from"
+                points = in_words(row, " points", signed=True)
+                yield f"On {group}, {row.method} {verdict} {baseline}: their paired difference is {points}."
+
+
+def _left_out_of_colour(context: Context) -> Iterator[str]:
+    counts = [
+        f"{row.value:,.0f} of {row.n:,} {f'{row.method} morphs' if row.method else 'scans'}"
+        for row in context.results.where(metric="left_out_of_colour")
+    ]
+    if counts:
+        yield f"The colour results leave out {listed(counts)}, whose colour is missing or spoilt; Failures lists them."
 
 
 def _training(context: Context) -> Iterator[str]:
     for name in context.params.depth_recognizers:
         if record := read_json(model_folder(context.dataset, name) / "training.json"):
-            text = f"{name} was trained for {record['steps']:,} steps on {record['data']}."
+            steps = f" for {record['steps']:,} steps" if "steps" in record else ""
+            text = f"{name} was trained{steps} on {record['data']}."
             if record["failures"]:
                 text += f" {len(record['failures']):,} unusable scans are listed in its training.json."
             yield text
@@ -87,12 +128,14 @@ def _quality(context: Context) -> Table:
         [
             method,
             *(number(context.results.one(method=method, metric=metric), digits=2) for metric in _QUALITY),
+            number(context.results.one(method=method, metric="guided_by_colour"), digits=0),
             *(
                 Number(f"{row.value:,.0f}", f"of {row.n:,}")
                 for row in context.results.where(method=method, metric="not_made")
             ),
         ]
         for method in context.params.methods3d
+        if context.results.where(method=method, metric="not_made").rows[0].n
     ]
     note = (
         "Means in millimetres. The residual is from the moved first face to the second. The others are differences "
@@ -100,21 +143,23 @@ def _quality(context: Context) -> Table:
         "makes no morph, and is listed under Failures."
     )
     return Table(
-        context.name("registration"), "Registration and shape", ["Method", *_QUALITY.values(), "Not made"], rows, note
+        context.name("registration"),
+        "Registration and shape",
+        ["Method", *_QUALITY.values(), "Guided by colour (%)", "Not made"],
+        rows,
+        note,
     )
 
 
 def _strip(dataset: str, view: str, caption: str, *, morph: bool) -> list[Picture]:
-    face = read_face(cloud_file(dataset, view))
-    front, side = render(face), render(face, yaw=_SIDE_DEGREES)
-    return [Picture(image, caption, morph) for image in (front.colour, side.colour, shaded(side.depth))]
+    return [Picture(image, caption, morph) for image in three_views(read_face(cloud_file(dataset, view)))]
 
 
 def _views(context: Context) -> Iterator[Gallery]:
-    """The first pairs that have a morph, whatever their scores."""
+    """The first pairs that have a morph and may be shown, whatever their scores."""
     photos = references(read_set(context.dataset))
     pairs = (own for own in zip(*(read_set(context.dataset, method) for method in context.methods), strict=True))
-    for morphs in [own for own in pairs if any(entry.file for entry in own)][:_PAIRS_SHOWN]:
+    for morphs in [own for own in pairs if any(entry.file and not entry.not_shown for entry in own)][:_PAIRS_SHOWN]:
         a, b = morphs[0].subject, morphs[0].partner
         made = [
             (f"{method} morph", each.file) for method, each in zip(context.methods, morphs, strict=True) if each.file
@@ -127,5 +172,11 @@ def _views(context: Context) -> Iterator[Gallery]:
 def sections(context: Context) -> list[Section]:
     if context.dataset not in context.params.datasets3d or not context.params.methods3d:
         return []
-    blocks: list[Block] = [_table(context), *_training(context), _quality(context), *_views(context)]
-    return [Section("3D morphs", blocks, list(_findings(context)))]
+    findings = [*_findings(context), *_against_baseline(context), *_left_out_of_colour(context)]
+    if context.source.label and "depth" in context.summary.groups:
+        findings.append(_SYNTHETIC_DEPTH)
+    blocks: list[Block] = [_table(context), *_training(context), *dimension_plots(context, _methods(context))]
+    blocks.append(_quality(context))
+    if any(entry.not_shown for entry in read_set(context.dataset) if entry.file):
+        blocks.append("Pictures here and in the gallery are chosen only among subjects who may be published.")
+    return [Section("3D morphs", [*blocks, *_views(context)], findings)]
