@@ -11,7 +11,7 @@ from morphkit.study.layout import model_folder
 from tests.clouds.heads import FACE, ict_model
 from tests.clouds.test_depth import eer, unseen_heads
 
-_DATASET = "frll_semi_synthetic"
+_DATASET = "heads_synthetic"
 
 
 def embedding(name, recognizer, heads):

@@ -65,10 +65,12 @@ class Heads(CloudDataset):
 
         rng = self._rng(sample.name)
         expression = rng.uniform(_LEAST_EXPRESSION, _MOST_EXPRESSION) if sample.role == "probe" else _NEUTRAL
-        return self._prepared(range_scan(painted_head(self.head(), self._identity(sample.subject), expression), rng))
+        head = painted_head(self.head(), self._identity(sample.subject), expression)
+        return self._prepared(range_scan(head, self.spacing, rng))
 
     def true_blend(self, first: str, second: str, alpha: float) -> Cloud:
         from morphkit.faces3d.paint import painted_head
+        from morphkit.faces3d.scanner import flawless_scan
 
         identity = (1 - alpha) * self._identity(first) + alpha * self._identity(second)
-        return self._prepared(painted_head(self.head(), identity, _NEUTRAL))
+        return self._prepared(flawless_scan(painted_head(self.head(), identity, _NEUTRAL), self.spacing))

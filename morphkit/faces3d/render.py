@@ -32,12 +32,12 @@ class View:
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _splat(xs: Any, ys: Any, values: Any, radius: float, slack: float, front: Any, sums: Any) -> None:
     """Find each pixel's nearest depth, then sum the values and weights near it. values[N, C] has depth first."""
-    side, channels = len(front), values.shape[1]
+    (rows, columns), channels = front.shape, values.shape[1]
     for second in range(2):
         for n in range(len(xs)):
             x, y, z = xs[n], ys[n], values[n, 0]
-            for row in range(max(int(y - radius + 1), 0), min(int(y + radius) + 1, side)):
-                for column in range(max(int(x - radius + 1), 0), min(int(x + radius) + 1, side)):
+            for row in range(max(int(y - radius + 1), 0), min(int(y + radius) + 1, rows)):
+                for column in range(max(int(x - radius + 1), 0), min(int(x + radius) + 1, columns)):
                     left = 1 - ((column - x) ** 2 + (row - y) ** 2) / radius**2
                     if not second:
                         if left > 0.5:
@@ -55,14 +55,21 @@ def draw(points: NDArray[Any], extra: NDArray[Any], side: int, width: float, spa
     radius = max(_REACH * spacing, 1.2 * pixel)
     xs, ys = (side - 1) / 2 + points[:, 0] / pixel, (side - 1) / 2 - points[:, 1] / pixel
     values = np.column_stack([points[:, 2], extra])
-    front, sums = np.full((side, side), -1e9), np.zeros((side, side, values.shape[1] + 1), np.float32)
-    _splat(xs, ys, values, radius / pixel, _SAME_SURFACE * radius, front, sums)
+    # Only the window that the points reach is worked on.
+    ends = np.array([(each.min(initial=side), each.max(initial=0)) for each in (ys, xs)])
+    (top, bottom), (left, right) = (ends + (radius / pixel + 4) * np.array([-1, 1])).clip(0, side).astype(int)
+    shape, whole = (bottom - top, right - left), np.full((side, side, values.shape[1]), np.nan, np.float32)
+    if min(shape) <= 0:
+        return whole
+    front, sums = np.full(shape, -1e9), np.zeros((*shape, values.shape[1] + 1), np.float32)
+    _splat(xs - left, ys - top, values, radius / pixel, _SAME_SURFACE * radius, front, sums)
     weights = sums[..., -1]
     known = weights > 1e-4
     face = enclosed(cv2.morphologyEx((weights > 0.05).view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3))) > 0)
     drawn = fill_in(sums[..., :-1] / np.maximum(weights, 1e-9)[..., None], known, face)
     drawn[~face] = np.nan
-    return drawn
+    whole[top:bottom, left:right] = drawn
+    return whole
 
 
 def render(cloud: Cloud, *, side: int = VIEW_PX, yaw: float = 0) -> View:
@@ -78,8 +85,8 @@ def render(cloud: Cloud, *, side: int = VIEW_PX, yaw: float = 0) -> View:
         depth = render_depth(points, side, VIEW_MM, spacing_of(cloud))
         return View(shaded(depth), depth)
     drawn = draw(points, cloud.colours, side, VIEW_MM, spacing_of(cloud))
-    colour = np.where(np.isnan(drawn[..., :1]), np.float32(BACKGROUND), drawn[..., 1:])
-    return View(to_bytes(colour), drawn[..., 0].copy())
+    colour = cv2.convertScaleAbs(cv2.patchNaNs(drawn[..., 1:].copy(), BACKGROUND))
+    return View(np.asarray(colour, np.uint8), drawn[..., 0].copy())
 
 
 def render_depth(points: NDArray[Any], side: int, width: float, spacing: float) -> Depth:

@@ -81,6 +81,13 @@ _SHIFTS = (
     ((32, 54), 20, (0, 2.2, -1.2)),
     ((0, 85), 45, (0, 1, 3)),
 )
+# Mirrored modes of depth alone, which no photo shows, as centre and radius: forehead, brows, nose, sockets and cheeks.
+_RELIEF = (
+    *(((x, y), 14) for y in (62, 46) for x in (0, 20, 40)),
+    *(((x, y), 11) for y in (30, 16) for x in (0, 16, 32, 48)),
+    *(((x, 2), 10) for x in (0, 14, 30)),
+)
+_RELIEF_MM = 1.0
 _SMILE = (((27, -38), 17, (6, 6, -5)), ((38, -5), 20, (1.5, 3, 3)), ((0, -34), 16, (0, 1.5, -2)))
 
 
@@ -129,7 +136,8 @@ def sculpted_head() -> HeadModel:
     wanted = np.array([_POINTS.get(n) or np.multiply(_POINTS[_MIRRORS[n]], (-1, 1)) for n in range(68)])
     landmarks = np.linalg.norm(mean[:, :2] - wanted[:, None], axis=2).argmin(1)
     stretches = [(mean - (0, 0, -40)) * by for by in ((0.03, -0.015, 0), (0, 0.025, 0.03))]
-    identity = np.array([*stretches, *(_shift(mean, *each) for each in _SHIFTS)])
+    relief = [_shift(mean, *each, (0, 0, _RELIEF_MM)) for each in _RELIEF]
+    identity = np.array([*stretches, *(_shift(mean, *each) for each in _SHIFTS), *relief])
     # Below the lips the jaw drops; the step is sharp at the mouth and gentle on the cheeks.
     below = 0.5 - 0.5 * np.tanh((mean[:, 1:2] + 37.5) / (1 + (mean[:, :1] / 16) ** 2))
     jaw = below * _bell(mean[:, :1], 0 * below, (0, 0), 65, 1) * (0, -22, -9)

@@ -1,5 +1,6 @@
 """Morphs by non-rigid registration (Singh and Ramachandra, "3D face morphing attack generation", 2024)."""
 
+from dataclasses import replace
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -19,6 +20,7 @@ from morphkit.settings import Settings
 
 # The faces are in place already, so sigma starts small: the cut edges, which say nothing, then pull on little.
 _LEVELS = (Level(1200, 0.06, 12, gram_every=3, stiffness=20, modes=32), Level(4000, 0, 9, gram_every=5, stiffness=0.5))
+_PATIENT_LEVELS = (_LEVELS[0], Level(4000, 0, 30, gram_every=5, stiffness=0.5))
 _START_GAMMA = 0.1
 _LEAST_OVERLAP = 0.4
 _NEIGHBOURS = 4
@@ -59,7 +61,13 @@ class MidwayMorpher(Settings):
         return prepare_pair(source, target, self.options)
 
     def register(self, problems: list[Problem]) -> list[Fit]:
-        return solve(problems, self.options, "cuda" if self.device == "cuda" else None)
+        """Each pair's fit. The few that have not settled in the usual number of updates get more."""
+        fits = solve(problems, self.options, "cuda" if self.device == "cuda" else None)
+        patient = replace(self.options, levels=_PATIENT_LEVELS)
+        return [
+            fit if fit.converged else solve([problem], patient, None)[0]
+            for problem, fit in zip(problems, fits, strict=True)
+        ]
 
     def corresponding(self, a: Cloud, b: Cloud, fit: Fit) -> tuple[Array, bool]:
         """Where each of a's points lies on b, and whether colour helped to say so."""

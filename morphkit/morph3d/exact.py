@@ -10,7 +10,7 @@ from morphkit.settings import Settings
 
 
 class ExactMorpher(Settings):
-    """The true midpoint of two synthetic heads. It uses no scan, so it has no noise and no holes."""
+    """The true midpoint of two synthetic heads. It is made from the model, so it has no noise and no holes."""
 
     control: ClassVar[bool] = True
 

@@ -9,7 +9,12 @@ from scipy.spatial.transform import Rotation
 
 from morphkit.clouds import Cloud, Mesh, TextureMap
 from morphkit.faces3d.head_model import HeadModel
+from morphkit.faces3d.paint import painted_head
+from morphkit.faces3d.pose import IN_PLACE
+from morphkit.faces3d.prepare import prepare_face
+from morphkit.faces3d.scanner import flawless_scan
 from morphkit.images import read_image
+from morphkit.morph3d.bcpd import nearest_places
 
 FACE, WITH_EARS_AND_NECK = 6706, 9409
 
@@ -160,3 +165,22 @@ def save_obj(path, mesh, library=None):
         file.write("usemtl skin\n")
         np.savetxt(file, corners, "f %d/%d %d/%d %d/%d")
     return path
+
+
+FEATURES = {"brows": slice(17, 27), "eyes": slice(36, 48), "lips": slice(48, 60)}
+
+
+def painted_face(model, rng):
+    """A random head's scan, prepared, and the true places of its 68 landmarks."""
+    head = painted_head(model, rng.standard_normal(len(model.identity)), np.zeros(2))
+    face = prepare_face(flawless_scan(head, 1), pose=IN_PLACE)
+    return face.cloud, face.pose.apply(head.points[model.landmarks])
+
+
+def feature_gaps(morpher, a, own, b, wanted):
+    """How far points `own` on the face a end from the points `wanted` on b, both taken onto b's skin."""
+    [fit] = morpher.register([morpher.problem(a, b)])
+    moved = morpher.corresponding(a, b, fit)[0]
+    nearest = KDTree(a.points).query(own, 4)[1]
+    carried = own + (moved - a.points)[nearest].mean(1)
+    return np.linalg.norm(nearest_places(b, carried).points - nearest_places(b, wanted).points, axis=1)

@@ -43,7 +43,8 @@ def scans(shared, tmp_path_factory):
     for name, head in zip("ab", heads, strict=True):
         write_ply(folder / f"{name}.ply", scanned(head, 20_000, rng), {})
     run("morphkit", "morph", "a.ply", "b.ply", "-o", "morph.ply", cwd=folder)
-    return heads, folder, read_scan(folder / "morph.ply")
+    mesh = read_scan(folder / "morph.ply")
+    return heads, folder, Cloud(mesh.points, mesh.colours)
 
 
 def front_gap(a, b):
@@ -139,7 +140,8 @@ def test_bad_requests_are_refused_and_lose_nothing(faces, tmp_path):
     for second, out, options, message in [
         (ball, "m.ply", {}, r"ball\.ply: no face found"),
         (a, "a.ply", {}, "would overwrite"),
-        (a, "m.obj", {}, r"end the name in \.ply"),
+        (a, "m.stl", {}, r"end the name in \.obj or \.ply"),
+        (a, "m.ply", {"method": "exact"}, "needs a study"),
         (a, "m.ply", {"method": "bpcd"}, "did you mean 'bcpd'"),
         (a, "m.ply", {"spacing": 0}, "spacing"),
     ]:

@@ -1,14 +1,17 @@
 import json
 import os
+import re
 import shutil
 from dataclasses import replace
 
 import pytest
 
 from morphkit import MorphkitError, init_study, read_scan
+from morphkit.clouds import Cloud
 from morphkit.clouds.ply import ply_origin, write_ply
 from morphkit.datasets.clouds import CloudFolder
 from morphkit.datasets.facescape import FaceScape
+from morphkit.datasets.heads import Heads
 from morphkit.datasets.lifted import Lifted
 from morphkit.faces3d.lift import lift_photo
 from morphkit.faces3d.sculpted import sculpted_head
@@ -64,25 +67,87 @@ def test_lifted_results_are_labelled_and_repeatable(tmp_path):
 def test_a_facescape_tree_runs_through_its_study(tmp_path):
     study = Study(init_study(tmp_path / "study", "facescape"))
     tree = study.folder / "inputs/facescape"
-    for subject in range(1, 7):
+    for person, subject in enumerate((1, 2, 3, 4, 5, 360, 361, 362), 1):
+        archive = "facescape_trainset_001_100" if subject <= 100 else "facescape_trainset_301_400"
         for photo, name in ((1, "1_neutral"), (3, "2_smile")):
-            save_obj(tree / f"{subject}/models_reg/{name}.obj", lifted(subject, photo))
-    (tree / "3/models_reg/1_neutral.jpg").unlink()
+            save_obj(tree / archive / f"{subject}/models_reg/{name}.obj", lifted(person, photo))
+    (tree / "facescape_trainset_001_100/3/models_reg/1_neutral.jpg").unlink()
+    (tree / "info_list_v2.txt").write_text("1 - 25 10000\n5 - 31 01111\n")
+    (tree / "publishable_list_v1.txt").write_text("2, 4\n")
     preset = study.params()
     assert preset["datasets3d"]["facescape"]["pairs"]["count"] == 388 and len(preset["depth_recognizers"]) == 5
     study.set(
-        datasets3d={"facescape": {**preset["datasets3d"]["facescape"], "subjects": 4}},
+        datasets3d={"facescape": {**preset["datasets3d"]["facescape"], "subjects": 5, "spacing": 2}},
+        methods3d={"bcpd": {}},
         recognizers={"lbp": {}},
         depth_recognizers={"led3d": {"steps": 2}},
         evaluation={**EVALUATION, "fmr_percent": 20},
     )
     study.repro()
-    rows = study.results().where(metric="gmap_ma_acquired", system="led3d")
-    assert {row.method: row.n for row in rows} == {"projection": 3, "bcpd": 3, "bcpd_literal": 3}
-    assert "its texture 1_neutral.jpg is missing" in (study.folder / "reports/failures.csv").read_text()
+    results, failures = study.results(), (study.folder / "reports/failures.csv").read_text()
+    assert {row.system: row.n for row in results.where(metric="gmap_ma_acquired")} == {"led3d": 6, "lbp": 3}
+    assert {row.system: row.n for row in results.where(metric="fnmr")} == {"led3d": 4, "lbp": 3}
+    assert {row.method: row.value for row in results.where(metric="left_out_of_colour")} == {"": 2, "bcpd": 3}
+    assert results.one(system="lbp", metric="ftar").value == 0
+    for reason in ("its texture 1_neutral.jpg is missing", "a mosaic over the eyes", "marks its model as not valid"):
+        assert reason in failures
     page = (study.folder / "reports/index.html").read_text()
     assert "97.93" in page and "4 scans of 2 subjects who are not evaluated" in page and "pairs mix them" in page
-    assert "image/jpeg" not in page and "image/jpeg" in (study.folder / "data/report/with_faces.html").read_text()
+    with_faces = (study.folder / "data/report/with_faces.html").read_text()
+    assert "image/jpeg" not in page and "image/jpeg" in with_faces
+    assert set(re.findall(r"(?:morph of|and shape:) (\d+) and (\d+)", with_faces)) == {("2", "4")}
+
+
+@pytest.mark.slow
+def test_heads_give_depth_results_and_scans_without_colour_are_scored_on_depth(tmp_path):
+    heads = {"kind": "heads", "subjects": 8, "spacing": 2.5, "pairs": {"rule": "sample", "count": 5}}
+    study = Study.small(
+        tmp_path / "study",
+        datasets={},
+        datasets3d={"heads_synthetic": heads, "plain": {"kind": "folder", "path": "inputs/plain", "spacing": 2.5}},
+        methods3d={"bcpd": {}, "exact": {}},
+        recognizers={"lbp": {}},
+        depth_recognizers={"lda": {"dimensions": 6, "heads": 16}},
+        evaluation={**EVALUATION, "fmr_percent": 20},
+        remote="restricted",
+    )
+    source = Heads(subjects=3, seed=1)
+    for sample in source.samples():
+        write_ply(
+            study.folder / f"inputs/plain/{sample.subject}/{sample.name}.ply", Cloud(source.face(sample).points), {}
+        )
+    study.repro()
+    results = study.results()
+    rates = results.where(metric="gmap_ma_acquired")
+    assert {(row.dataset, row.method, row.system): row.n for row in rates} == {
+        ("heads_synthetic", "bcpd", "lda"): 5,
+        ("heads_synthetic", "exact", "lda"): 5,
+        ("plain", "bcpd", "lda"): 3,
+    }
+    for row in rates:
+        case = {"dataset": row.dataset, "method": row.method}
+        assert results.one(**case, metric="gmap_ma_acquired_at_dimensions_6").value == row.value
+    assert {row.dataset for row in results.where(metric="left_out_of_colour")} == {"plain"}
+    assert "synthetic" in ply_origin(next(study.folder.glob("data/clouds/heads_synthetic/exact/*.ply")))["data"]
+    page = (study.folder / "reports/index.html").read_text()
+    assert "synthetic: the heads are drawn from a model" in page and "carry over to real scans" in page
+    assert (study.folder / "reports/figures/heads_synthetic-dimensions-lda.pdf").is_file()
+
+
+def test_facescape_shows_nobody_without_its_list_and_refuses_a_subject_twice(tmp_path):
+    for folder in ("a/7", "a/a/400", "__MACOSX/a/7"):
+        (tmp_path / folder / "models_reg").mkdir(parents=True)
+        for name in ("1_neutral", "2_smile"):
+            (tmp_path / folder / f"models_reg/{name}.obj").touch()
+    source = FaceScape(path=tmp_path, subjects=2)
+    assert [bool(source.colour_fault(each)) for each in source.samples()] == [False, False, True, True]
+    assert not FaceScape(path=tmp_path, clear_eyes=[400]).colour_fault(source.samples()[-1])
+    assert source.publishable(["7", "400"]) == set()
+    (tmp_path / "publishable_list_v1.txt").write_bytes(b"\xef\xbb\xbfVersion 7\r\n122,400\r\n")
+    assert source.publishable(["7", "400"]) == {"400"}
+    (tmp_path / "b/7/models_reg").mkdir(parents=True)
+    with pytest.raises(MorphkitError, match="are the same subject"):
+        FaceScape(path=tmp_path, subjects=2).samples()
 
 
 def test_facescape_keeps_the_papers_share_of_men_and_trains_on_the_rest(tmp_path):
@@ -131,6 +196,9 @@ def test_what_is_lifted_from_restricted_photos_is_restricted():
     ("sections", "message"),
     [
         ({"datasets3d": {"orl_3d": LIFTED}}, "must contain 'semi_synthetic'"),
+        ({"datasets3d": {"people": {"kind": "heads"}}}, "must contain 'synthetic'"),
+        ({"datasets3d": {"a_synthetic": {"kind": "heads"}}, "depth_recognizers": {}}, "needs an entry"),
+        ({"datasets3d": {"a_synthetic": {"kind": "heads", "scored_on": ["colour"]}}}, "only on depth"),
         ({"datasets3d": {"orl": LIFTED}}, "has this name too"),
         ({"datasets3d": {"a_semi_synthetic": {**LIFTED, "photos": "orl"}}}, "must describe a dataset"),
         ({"depth_recognizers": {"dlib": {"kind": "led3d"}}}, "has this name too"),
