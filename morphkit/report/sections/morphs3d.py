@@ -1,13 +1,13 @@
 """3D morphs: G-MAP as the 3D paper reports it, how well the faces were registered, and views."""
 
 from collections.abc import Iterator
-from itertools import product
+from functools import partial
 
 from morphkit.faces3d.render import three_views
 from morphkit.files import read_json
 from morphkit.metrics.definitions import labels
 from morphkit.report.blocks import DASH, Block, Gallery, Number, Picture, Section, Table, number
-from morphkit.report.pivot import in_words, listed
+from morphkit.report.pivot import by_system, in_words, listed, pivot
 from morphkit.report.sections.context import Context
 from morphkit.report.sections.dimensions import dimension_plots
 from morphkit.study.faces3d import read_face
@@ -93,15 +93,14 @@ def _findings(context: Context) -> Iterator[str]:
             yield f"On {group}, G-MAP-MAMF is {rates}; the systems' highest FNMR is {max(misses):.1f}%."
 
 
-def _against_baseline(context: Context) -> Iterator[str]:
+def _against_baseline(context: Context) -> Iterator[Table]:
     """Each method's paired difference from `projection`, the paper's baseline."""
-    baselines = [name for name in context.methods if context.study.methods3d[name].kind == _BASELINE_KIND]
-    for group, baseline in product(context.summary.groups, baselines):
-        for row in context.results.where(system=group, metric=f"gmap_mamf_acquired_difference_from_{baseline}"):
-            if row.method in context.methods and row.lo is not None and row.hi is not None:
-                verdict = "is stronger than" if row.lo > 0 else "is weaker than" if row.hi < 0 else "is not told from"
-                points = in_words(row, " points", signed=True)
-                yield f"On {group}, {row.method} {verdict} {baseline}: their paired difference is {points}."
+    for baseline in (name for name in context.methods if context.study.methods3d[name].kind == _BASELINE_KIND):
+        columns = by_system(context.results, f"gmap_ma_acquired_difference_from_{baseline}")
+        header, rows = pivot(context.results, ["method"], columns, partial(number, signed=True))
+        if rows:
+            note = "In points of G-MAP-MA, on the same draws of subjects. Above 0, the method is the stronger attack."
+            yield Table(context.name("from", baseline), f"Paired differences from {baseline}", header, rows, note)
 
 
 def _left_out_of_colour(context: Context) -> Iterator[str]:
@@ -172,11 +171,11 @@ def _views(context: Context) -> Iterator[Gallery]:
 def sections(context: Context) -> list[Section]:
     if context.dataset not in context.params.datasets3d or not context.params.methods3d:
         return []
-    findings = [*_findings(context), *_against_baseline(context), *_left_out_of_colour(context)]
+    findings = [*_findings(context), *_left_out_of_colour(context)]
     if context.source.label and "depth" in context.summary.groups:
         findings.append(_SYNTHETIC_DEPTH)
-    blocks: list[Block] = [_table(context), *_training(context), *dimension_plots(context, _methods(context))]
-    blocks.append(_quality(context))
+    blocks: list[Block] = [_table(context), *_against_baseline(context), *_training(context)]
+    blocks += [*dimension_plots(context, _methods(context)), _quality(context)]
     if any(entry.not_shown for entry in read_set(context.dataset) if entry.file):
         blocks.append("Pictures here and in the gallery are chosen only among subjects who may be published.")
     return [Section("3D morphs", [*blocks, *_views(context)], findings)]
