@@ -7,10 +7,12 @@ import re
 import secrets
 import shutil
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from morphkit.errors import MorphkitError, first_few
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir"}
 
@@ -84,6 +86,13 @@ def list_files(folder: Path) -> list[Path]:
         if not is_clutter(path.name):
             found += list_files(path) if path.is_dir() else [path]
     return found
+
+
+def check_names(files: Iterable[Path]) -> None:
+    """Refuse names that are not UTF-8, which neither DVC nor a table can hold."""
+    odd = [shown for file in files if (shown := bytes(file).decode(errors="backslashreplace")) != str(file)]
+    if odd:
+        raise MorphkitError(f"{first_few(odd)}: the name is not UTF-8; rename it")
 
 
 def safe_name(text: str) -> str:

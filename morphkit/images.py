@@ -1,7 +1,5 @@
 """Photos as cameras and scanners save them, read as upright 8-bit sRGB; and written with their origin."""
 
-import io
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,13 +7,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, ImageOps, UnidentifiedImageError
+from PIL import ExifTags
 from PIL import Image as Pillow
 
+from morphkit.decoding.read import decode, is_image, notes
 from morphkit.errors import MorphkitError, SampleError
 from morphkit.files import staged_file, write_bytes
 from morphkit.origin import KEY, Origin, describe, parse_record, record
-from morphkit.png import decode_own_png, encode_png
+from morphkit.png import encode_png
 
 Image = NDArray[np.uint8]
 """H x W x 3, sRGB."""
@@ -23,71 +22,20 @@ Image = NDArray[np.uint8]
 
 MAX_PHOTO_PIXELS = 120_000_000
 PHOTO_SUFFIXES = frozenset(
-    [".avif", ".bmp", ".gif", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"]
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".jp2", ".j2k", ".j2c", ".jpf", ".jpx", ".heic", ".heif", ".hif"}
+    | {".avif", ".bmp", ".gif", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tga", ".tif", ".tiff", ".webp"}
 )
-_FORMATS = ("PNG", "JPEG", "TIFF", "PPM", "BMP", "WEBP", "JPEG2000", "GIF", "AVIF")
 _EXIF_FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".tif": "TIFF", ".tiff": "TIFF"}
 
 
-@contextmanager
-def _opened(source: Path | bytes) -> Iterator[Pillow.Image]:
-    too_large = SampleError(f"larger than the limit of {MAX_PHOTO_PIXELS // 10**6} megapixels")
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            with Pillow.open(io.BytesIO(source) if isinstance(source, bytes) else source, "r", _FORMATS) as photo:
-                if photo.width * photo.height > MAX_PHOTO_PIXELS:
-                    raise too_large
-                yield photo
-    except Pillow.DecompressionBombError:
-        raise too_large from None
-    except UnidentifiedImageError:
-        raise SampleError("not an image that morphkit reads (use JPEG, PNG or TIFF)") from None
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
-        raise SampleError(getattr(error, "strerror", None) or f"truncated or damaged ({error})") from None
-
-
-def to_srgb(photo: Pillow.Image) -> Image:
-    """Apply a decoded photo's rotation, bit depth, colour profile and transparency (over white)."""
-    ImageOps.exif_transpose(photo, in_place=True)
-    profile = photo.info.get("icc_profile")
-    if photo.mode == "F":
-        raise SampleError("floating-point pixels have no set range; save it with 8 or 16 bits")
-    if photo.mode.startswith("I"):
-        photo = Pillow.fromarray(np.rint(np.asarray(photo, np.float32) / 257).clip(0, 255).astype(np.uint8))
-    alpha = photo.convert("RGBA").getchannel("A") if photo.has_transparency_data else None
-    if profile:
-        photo = _apply_profile(photo, profile)
-    if photo.mode != "RGB":
-        photo = photo.convert("RGB")
-    if alpha is not None:
-        photo = Pillow.composite(photo, Pillow.new("RGB", photo.size, "white"), alpha)
-    return np.asarray(photo)
-
-
-def _apply_profile(photo: Pillow.Image, profile: bytes) -> Pillow.Image:
-    from PIL import ImageCms
-
-    try:
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        mode = {"GRAY": "L", "CMYK": "CMYK"}.get(source.profile.xcolor_space.strip(), "RGB")
-        # Editors that change the mode often leave the old profile behind; it describes other pixels.
-        if (mode == "CMYK") != (photo.mode == "CMYK") or (mode == "L" and photo.mode not in ("1", "L", "LA")):
-            return photo
-        transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
-        return transform.apply(photo.convert(mode))
-    except (ImageCms.PyCMSError, OSError):
-        raise SampleError("its ICC colour profile is damaged") from None
+def is_photo(path: Path) -> bool:
+    """Whether a file is an image by its content, or claims to be one by its suffix."""
+    return path.suffix.lower() in PHOTO_SUFFIXES or is_image(path)
 
 
 def decode_image(source: Path | bytes) -> Image:
     """A photo's upright sRGB pixels. Unlike `read_image`, it leaves the file's name out of a refusal."""
-    with _opened(source) as photo:
-        if photo.format == "PNG" and "srgb" in photo.info:
-            image = decode_own_png(source if isinstance(source, bytes) else source.read_bytes(), *photo.size)
-            if image is not None:
-                return image
-        return to_srgb(photo)
+    return decode(source, MAX_PHOTO_PIXELS).upright()
 
 
 @contextmanager
@@ -114,10 +62,11 @@ def checked_like(original: Image, made: Any, maker: str) -> Image:
 
 
 def read_origin(source: Path | bytes) -> Origin:
-    """What `write_image` recorded; empty for other people's files."""
-    with _opened(source) as photo:
-        text = photo.info.get(KEY) if photo.format == "PNG" else photo.getexif().get(ExifTags.Base.Software)
-    return parse_record(str(text))
+    """What morphkit recorded in the file; empty for other people's files."""
+    try:
+        return next(filter(None, map(parse_record, notes(source, MAX_PHOTO_PIXELS))), {})
+    except ValueError:
+        raise SampleError("the record of its origin is damaged") from None
 
 
 def check_output_format(path: Path) -> None:

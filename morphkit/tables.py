@@ -4,8 +4,9 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -16,7 +17,11 @@ MAX_TABLE_BYTES = 300_000_000
 MAX_ROWS = 3_000_000
 SEPARATORS = ("\t", ";", ",", "|", " ")
 _HEADER_WITHIN_LINES = 50
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_COMMENT = re.compile(r"#( |$)")
+_NOT_PLAIN_TEXT = re.compile(r"'*([=+\-@\t\r]|#( |$))")  # a formula, or a comment
+
+IsRow = Callable[[list[str]], bool]
+"""Whether a line that begins like a comment is a row, whose first cell starts with `#`."""
 
 Columns = Mapping[str, Sequence[str]]
 """A column's name, and other names that people give it."""
@@ -43,13 +48,29 @@ def read_text(path: Path) -> str:
 def clean_cell(cell: str) -> str:
     """A cell without padding and without the apostrophe that keeps it text, with accents in one form."""
     cell = cell.strip()
-    if cell.startswith("'") and _FORMULA.match(cell):
+    if cell.startswith("'") and _NOT_PLAIN_TEXT.match(cell):
         cell = cell[1:]
     return unicodedata.normalize("NFC", cell)
 
 
-def split_rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row that holds something, with its line number. Lines that start with `# ` are comments."""
+def split_rows(path: Path, text: str, separator: str, is_row: IsRow | None = None) -> Iterator[tuple[int, list[str]]]:
+    """Each row that holds something, with its line number.
+
+    A line that starts with `# ` is a comment, unless another column has the same cell or `is_row` knows better.
+    """
+
+    @cache
+    def ids_with_hash() -> set[str]:
+        later_cells = re.findall(f'[{separator}] *"?(# [^{separator}"\\n]+|#(?= *"?[{separator}]))', text)
+        return set(map(clean_cell, later_cells))
+
+    def is_comment(first: str, cells: list[str]) -> bool:
+        if not _COMMENT.match(first.strip()):
+            return False
+        if len(cells) == 1 or (separator == " " and first == "#"):
+            return True
+        return not (cells[0] in ids_with_hash() or (is_row and is_row(cells)))
+
     if text.count("\n") > MAX_ROWS:
         raise MorphkitError(f"{path}: more than the limit of {MAX_ROWS:,} rows")
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
@@ -58,7 +79,7 @@ def split_rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, lis
             cells = [clean_cell(cell) for cell in raw]
             while cells and not cells[-1]:
                 cells.pop()
-            if cells and not (cells[0] == "#" or cells[0].startswith("# ")):
+            if cells and not (cells[0].startswith("#") and is_comment(raw[0], cells)):
                 yield reader.line_num, cells
     except csv.Error as error:
         raise MorphkitError(f"{path}, line {reader.line_num}: {error}") from None
@@ -87,14 +108,20 @@ def find_header(path: Path, text: str, columns: Columns, required: Sequence[str]
     return found
 
 
-def read_table(path: Path, columns: Columns, required: Sequence[str]) -> Iterator[Row]:
+def read_table(path: Path, columns: Columns, required: Sequence[str], is_row: IsRow | None = None) -> Iterator[Row]:
     """The rows under the header, whatever the separator, letter case and order of columns."""
-    text = read_text(path)
+    return table_rows(path, read_text(path), columns, required, is_row)
+
+
+def table_rows(
+    path: Path, text: str, columns: Columns, required: Sequence[str], is_row: IsRow | None = None
+) -> Iterator[Row]:
+    """`read_table`, of a text that is already at hand."""
     found = find_header(path, text, columns, required)
     if found is None:
         raise MorphkitError(f"{path}: no header with the columns {', '.join(required)}")
     separator, header_line, header = found
-    for line, cells in split_rows(path, text, separator):
+    for line, cells in split_rows(path, text, separator, is_row):
         if line <= header_line:
             titles = cells
             continue
@@ -106,8 +133,8 @@ def read_table(path: Path, columns: Columns, required: Sequence[str]) -> Iterato
 
 
 def text_cell(value: object) -> object:
-    """A value that is safe in a spreadsheet: text that would run as a formula gets a leading apostrophe."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    """A value that is safe in a spreadsheet: text like a formula or a comment gets a leading apostrophe."""
+    return f"'{value}" if isinstance(value, str) and _NOT_PLAIN_TEXT.match(value) else value
 
 
 def write_rows(path: Path, rows: Iterable[Iterable[object]], *, separator: str = ",") -> None:

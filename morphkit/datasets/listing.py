@@ -4,12 +4,13 @@ import unicodedata
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from morphkit.files import list_files
+from morphkit.files import check_names, list_files
 
 
 def named_files(folder: Path) -> dict[str, Path]:
     """A folder's files by relative path, with accents composed as they are in a table's cells."""
-    return {unicodedata.normalize("NFC", path.relative_to(folder).as_posix()): path for path in list_files(folder)}
+    check_names(files := list_files(folder))
+    return {unicodedata.normalize("NFC", path.relative_to(folder).as_posix()): path for path in files}
 
 
 def name_finder(names: Collection[str]) -> Callable[[str], str]:

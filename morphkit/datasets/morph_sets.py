@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from morphkit.datasets.listing import name_finder, named_files
 from morphkit.errors import MorphkitError
-from morphkit.images import PHOTO_SUFFIXES
+from morphkit.images import PHOTO_SUFFIXES, is_photo
 from morphkit.tables import read_table
 
 _COLUMNS = {
@@ -81,7 +81,7 @@ class _Names:
 
 
 def _images(folder: Path) -> dict[str, Path]:
-    return {name: path for name, path in named_files(folder).items() if path.suffix.lower() in PHOTO_SUFFIXES}
+    return {name: path for name, path in named_files(folder).items() if is_photo(path)}
 
 
 def _by_name(folder: Path, photos: Photos) -> list[OthersMorph]:

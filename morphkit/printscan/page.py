@@ -50,7 +50,8 @@ def _measure(scan: Scan, sheet: Located, warp: SheetWarp, boxes: list[Box], page
 
     linear = warp.affine[:, :2]
     page.markers, page.mirrored = sheet.markers, bool(np.linalg.det(linear) < 0)
-    page.dpi = round(PPI * float(np.linalg.norm(linear, -2)))
+    centres = warp.to_scan(np.array([np.add(box[:2], np.divide(box[2:], 2)) for box in boxes]))
+    page.dpi = round(PPI * float(np.linalg.norm(linear, -2)) * scan.detail(centres))
     grid = np.random.default_rng(0).random((100, 2))
     points = np.concatenate([box[:2] + grid * box[2:] for box in boxes])
     shifts, plane = warp.shifts(points), np.column_stack([points, np.ones(len(points))])
@@ -68,7 +69,12 @@ def _measure(scan: Scan, sheet: Located, warp: SheetWarp, boxes: list[Box], page
         page.blur, page.halo = map(_figure, edges)
     page.warnings += enhancements(patches, page.noise, page.halo)
     if page.dpi < _LEAST_DPI:
-        page.warnings.append(f"under {_LEAST_DPI} dpi: scan at 300 or more")
+        advice = (
+            "turn off the copier's compact PDF, or scan to TIFF"
+            if scan.detail(centres) < 0.9
+            else "scan at 300 or more"
+        )
+        page.warnings.append(f"under {_LEAST_DPI} dpi: {advice}")
     if sheet.several:
         page.warnings.append("a second sheet in the scan was not read: scan one at a time")
 

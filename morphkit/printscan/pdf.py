@@ -15,11 +15,10 @@ from morphkit.files import staged_file
 from morphkit.png import inflate_rows
 from morphkit.printscan.colour import PaperProfile, srgb_profile
 from morphkit.printscan.layout import GUTTER, PAGES, PATCHES, PPI, SQUARE_SIDE, SQUARE_TILT, Box, black_cells
+from morphkit.printscan.lettering import lettering
 from morphkit.printscan.manifest import PrintSettings, sheet_code
 
 CREATOR = "morphkit sheets print"
-_TEXT_PX = 27
-_MOST_CHARACTERS = 110
 _SLIVER = 0.01  # renderers give a photo every pixel that it touches, so it stops just short of its neighbours
 
 
@@ -33,11 +32,6 @@ class Packed(NamedTuple):
 
 def _fill(boxes: Iterable[Box]) -> str:
     return "".join("{:g} {:g} {:g} {:g} re ".format(*box) for box in boxes) + "f\n"
-
-
-def _text(line: str, x: float, y: float) -> str:
-    characters = line[:_MOST_CHARACTERS].encode("cp1252", "replace").hex()
-    return f"BT /Text {_TEXT_PX} Tf 1 0 0 -1 {x:g} {y:g} Tm <{characters}> Tj ET\n"
 
 
 def _code_modules(text: str) -> NDArray[np.bool_]:
@@ -112,9 +106,10 @@ class SheetWriter:
             self._pdf.docinfo.Subject = notice
         about = [f"Sheet {sheet} of {self._sheets}, morphkit run {self._id}", settings.label, settings.devices]
         modules, square = _code_modules(code), layout.squares()[0]
+        room = layout.size[0] - 2 * GUTTER
         drawing = _fill(cell for box in layout.codes() for cell in black_cells(modules, box))
-        drawing += _text(notice, square.x + square.width + 30, -30)
-        drawing += _text(". ".join(filter(None, about)), GUTTER, layout.size[1] + 50)
+        drawing += lettering(notice, square.x + square.width + 30, -30, room)
+        drawing += lettering(". ".join(filter(None, about)), GUTTER, layout.size[1] + 50, room)
         for slot, photo in enumerate(photos):
             x, y, width, height = photo.box.inset(_SLIVER)
             drawing += f"q {width:.2f} 0 0 {-height:.2f} {x:.2f} {y + height:.2f} cm /Photo{slot} Do Q\n"

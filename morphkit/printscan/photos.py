@@ -4,8 +4,8 @@ import unicodedata
 from pathlib import Path
 
 from morphkit.errors import MorphkitError
-from morphkit.files import list_files, write_bytes
-from morphkit.images import PHOTO_SUFFIXES
+from morphkit.files import check_names, list_files, write_bytes
+from morphkit.images import PHOTO_SUFFIXES, is_photo
 from morphkit.printscan.manifest import MANIFEST
 
 
@@ -17,12 +17,13 @@ def folder_photos(folder: Path) -> tuple[dict[str, Path], list[Path]]:
     runs = {file.parent for file in files if file.name == MANIFEST and file.with_name("sheets.pdf").exists()}
     photos, others, taken = {}, [], dict[str, Path]()
     for file in files:
-        if file.suffix.lower() not in PHOTO_SUFFIXES or not runs.isdisjoint(file.parents):
+        if not is_photo(file) or not runs.isdisjoint(file.parents):
             others.append(file)
             continue
-        name = unicodedata.normalize("NFC", file.relative_to(folder).with_suffix("").as_posix())
-        if name != name.encode(errors="replace").decode():
-            raise MorphkitError(f"{str(file)!a}: its name is not UTF-8; rename it")
+        check_names([own := file.relative_to(folder)])
+        name = unicodedata.normalize(
+            "NFC", (own.with_suffix("") if own.suffix.lower() in PHOTO_SUFFIXES else own).as_posix()
+        )
         if (twin := taken.setdefault(name.casefold(), file)) != file:
             raise MorphkitError(f"the scans of {twin} and {file} would get the same name; rename one")
         photos[name] = file

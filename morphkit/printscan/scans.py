@@ -1,55 +1,47 @@
 """Pages as scanners save them. Pixels stay in the scanner's depth and colours until the photos are cropped."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-import tifffile
 from numpy.typing import NDArray
-from PIL import ExifTags, UnidentifiedImageError
-from PIL import Image as Pillow
 
+from morphkit.decoding import Raster, read, too_large
 from morphkit.errors import SampleError
-from morphkit.images import Image, to_srgb
 from morphkit.printscan.pdf import CREATOR
 
 MAX_SCAN_PIXELS = 175_000_000  # a Legal bed at 1200 dpi has 171 million
 MAX_PAGES = 10_000
-_FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "PPM", "WEBP", "JPEG2000")
-_PLAIN_MODES = ("RGB", "RGBA", "RGBX", "L", "I", "I;16", "I;16B", "I;16L")
 _LEAST_DPI = 140  # files that state less state a program's default
 _RENDER_DPI = 300
 _JUST_UNDER = 1 - 2e-5  # pdfium rounds a page's and a layer's size up, and one pixel more would resample it
+_PDF_WITHIN_BYTES = 1024  # mail and copiers leave bytes before a PDF's header
+_MOST_NESTING = 15
+
+
+class Layer(NamedTuple):
+    """A picture in a PDF's page that can hold photos."""
+
+    corners: NDArray[np.float64]  # the least and the greatest x and y, in the scan's pixels
+    detail: float  # its resolution, as a share of the scan's
 
 
 @dataclass(frozen=True)
-class Scan:
-    pixels: NDArray[Any]  # H x W x 3 or H x W, uint8 or uint16
-    dpi: tuple[float, float] | None = None
-    profile: bytes | None = None
+class Scan(Raster):
+    layers: tuple[Layer, ...] = ()
 
-    def srgb(self, crop: NDArray[Any]) -> Image:
-        """A part of the scan as 8-bit sRGB."""
-        if crop.dtype == np.uint8:
-            if crop.ndim == 3 and not self.profile:
-                return crop
-            photo = Pillow.fromarray(crop)
-            photo.info["icc_profile"] = self.profile
-            return to_srgb(photo)
-        # Profiles apply to 8 bits, so interpolate between two levels; else a linear scan's shadows would band.
-        levels = crop.astype(np.float32) / 257
-        below = np.minimum(levels, 254).astype(np.uint8)
-        low, high = (self.srgb(each).astype(np.float32) for each in (below, below + 1))
-        return np.rint(low + np.atleast_3d(levels - below) * (high - low)).astype(np.uint8)
+    def detail(self, points: NDArray[np.float64]) -> float:
+        """The share of its resolution that the scan really has at the worst of these points."""
 
+        def at(point: NDArray[np.float64]) -> float:
+            under = (each for each in self.layers if ((each.corners[0] <= point) & (point <= each.corners[1])).all())
+            return max((layer.detail for layer in under), default=1)
 
-def _too_large() -> SampleError:
-    return SampleError(f"larger than the limit of {MAX_SCAN_PIXELS // 10**6} megapixels; scan at 1200 dpi or less")
+        return min(1, *map(at, points))
 
 
 def _stated(dpi: Any) -> tuple[float, float] | None:
@@ -58,20 +50,7 @@ def _stated(dpi: Any) -> tuple[float, float] | None:
 
 def _is_pdf(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(5) == b"%PDF-"
-
-
-@contextmanager
-def _picture(path: Path) -> Iterator[Any]:
-    try:
-        with warnings.catch_warnings(action="ignore"), Pillow.open(path, "r", _FORMATS) as picture:
-            yield picture
-    except Pillow.DecompressionBombError:
-        raise _too_large() from None
-    except UnidentifiedImageError:
-        raise SampleError("not a scan that morphkit reads (use PNG, JPEG, TIFF or PDF)") from None
-    except (OSError, SyntaxError, ValueError, EOFError, TypeError, cv2.error) as error:
-        raise SampleError(getattr(error, "strerror", None) or "truncated or damaged") from None
+        return b"%PDF-" in file.read(_PDF_WITHIN_BYTES) and not read.is_image(path)
 
 
 @contextmanager
@@ -83,97 +62,88 @@ def _document(path: Path) -> Iterator[Any]:
             if document.get_metadata_value("Creator") == CREATOR:
                 raise SampleError("a PDF for printing, not a scan")
             yield document
-    except pypdfium2.PdfiumError:
-        raise SampleError("a damaged or password-protected PDF") from None
+    except pypdfium2.PdfiumError as error:
+        locked = error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
+        raise SampleError("a password-protected PDF" if locked else "a damaged PDF") from None
 
 
 def count_pages(path: Path) -> int:
     if _is_pdf(path):
         with _document(path) as document:
             count = len(document)
+    elif read.is_image(path):
+        count = read.count_pages(path)
     else:
-        with _picture(path) as picture:
-            count = picture.n_frames if picture.format == "TIFF" else 1
+        raise SampleError("not a scan that morphkit reads (use PNG, JPEG, TIFF or PDF)")
     if count > MAX_PAGES:
         raise SampleError(f"more than the limit of {MAX_PAGES:,} pages")
     return count
 
 
-def _read_pdf_page(path: Path, index: int) -> Scan:
-    """One page of a PDF.
+def _pictures(page: Any, form: Any, outer: Any, depth: int = 0) -> Iterator[tuple[Any, Any]]:
+    """Each picture, with its matrix on the page. A form moves and scales all that it holds."""
+    from pypdfium2 import raw
 
-    A page of one picture gives that picture untouched. A layered one is rendered as finely as its finest layer.
-    """
-    from pypdfium2 import PdfMatrix, raw
+    for each in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM], max_depth=1, form=form):
+        matrix = each.get_matrix().multiply(outer)
+        if each.type == raw.FPDF_PAGEOBJ_IMAGE:
+            yield each, matrix
+        elif depth < _MOST_NESTING:
+            yield from _pictures(page, each, matrix, depth + 1)
+
+
+def _dpi(picture: Any, matrix: Any) -> NDArray[np.float64]:
+    if np.prod(size := picture.get_px_size()) > MAX_SCAN_PIXELS:
+        raise too_large(MAX_SCAN_PIXELS)
+    return 72 * np.divide(size, np.maximum(np.hypot([matrix.a, matrix.c], [matrix.b, matrix.d]), 1))
+
+
+def _can_hold_photos(picture: Any) -> bool:
+    """Whether a picture has tones and is mostly opaque, unlike a copier's text mask and the ink behind it."""
+    if picture.get_metadata().bits_per_pixel == 1:
+        return False
+    shown = picture.get_bitmap(render=True, scale_to_original=False)
+    return bool(shown.mode != "BGRA" or shown.to_numpy()[..., 3].mean() > 127)
+
+
+def _rgb(bitmap: Any) -> NDArray[np.uint8]:
+    return cv2.cvtColor(bitmap.to_numpy(), cv2.COLOR_GRAY2RGB if bitmap.mode == "L" else cv2.COLOR_BGR2RGB)
+
+
+def _render(page: Any, pictures: list[tuple[Any, Any]]) -> Scan:
+    """A layered page, as finely as its finest layer."""
+    from pypdfium2 import PdfMatrix
+
+    finest = float(np.clip(np.max([_dpi(*each) for each in pictures], initial=0), _RENDER_DPI, 1200))
+    if np.prod(page.get_size()) * (finest / 72) ** 2 > MAX_SCAN_PIXELS:
+        raise too_large(MAX_SCAN_PIXELS)
+    page.set_rotation(0)  # a sheet is found however it lies
+    page_left, _, _, page_top = page.get_bbox()
+    inset = PdfMatrix().translate(-0.5, -0.5).scale(_JUST_UNDER, _JUST_UNDER).translate(0.5, 0.5)
+    layers = []
+    for picture, matrix in pictures:
+        if _can_hold_photos(picture):
+            left, bottom, right, top = matrix.on_rect(0, 0, 1, 1)
+            corners = np.subtract([[left, top], [right, bottom]], (page_left, page_top)) * (1, -1) * finest / 72
+            layers.append(Layer(corners, _dpi(picture, matrix).min() / finest))
+        picture.set_matrix(inset.multiply(picture.get_matrix()))
+    return Scan(_rgb(page.render(scale=finest / 72 * _JUST_UNDER)), (finest, finest), layers=tuple(layers))
+
+
+def _read_pdf_page(path: Path, index: int) -> Scan:
+    """One page of a PDF. A page of one picture gives that picture untouched."""
+    from pypdfium2 import PdfMatrix
 
     with _document(path) as document:
-        page = document[index]
-        pictures = list(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
-        dpis = []
-        for picture in pictures:
-            (width, height), matrix = picture.get_px_size(), picture.get_matrix()
-            if width * height > MAX_SCAN_PIXELS:
-                raise _too_large()
-            points = np.maximum(np.hypot([matrix.a, matrix.c], [matrix.b, matrix.d]), 1)
-            dpis.append((72 * width / points[0], 72 * height / points[1]))
-        if len(pictures) == 1:
-            bitmap, dpi = pictures[0].get_bitmap(), dpis[0]
-        else:
-            finest = float(np.clip(np.max(dpis, initial=0), _RENDER_DPI, 1200))
-            if np.prod(page.get_size()) * (finest / 72) ** 2 > MAX_SCAN_PIXELS:
-                raise _too_large()
-            inset = PdfMatrix().translate(-0.5, -0.5).scale(_JUST_UNDER, _JUST_UNDER).translate(0.5, 0.5)
-            for picture in pictures:
-                picture.set_matrix(inset.multiply(picture.get_matrix()))
-            bitmap, dpi = page.render(scale=finest / 72 * _JUST_UNDER), (finest, finest)
-        pixels = bitmap.to_numpy()
-        return Scan(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB if bitmap.mode == "L" else cv2.COLOR_BGR2RGB), _stated(dpi))
-
-
-def _has_deep_planes(tiff: Any) -> bool:
-    """Whether its channels have 16 bits and lie one after another, which OpenCV and Pillow misread."""
-    bits = tiff.tag_v2.get(ExifTags.Base.BitsPerSample, ())
-    return tiff.tag_v2.get(ExifTags.Base.PlanarConfiguration) == 2 and len(bits) > 1 and bits[0] == 16
-
-
-def _decode_jpeg(path: Path, jpeg: Any, flags: int) -> NDArray[Any] | None:
-    """A JPEG's pixels, or None if it is doubtful.
-
-    Reading into an array spares a copy, but reports no damage: doubtful files go the slow way.
-    """
-    data = path.read_bytes()
-    if data.endswith(b"\xff\xd9"):
-        shape = (jpeg.height, jpeg.width, 3) if jpeg.mode == "RGB" else (jpeg.height, jpeg.width)
-        pixels = cv2.imread(bytes(path), np.zeros(shape, np.uint8), flags)
-        if pixels is not None and pixels[-1].any():
-            return pixels
-    return cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+        pictures = list(_pictures(page := document[index], None, PdfMatrix()))
+        if len(pictures) != 1:
+            return _render(page, pictures)
+        dpi = _stated(_dpi(*pictures[0]).tolist())
+        return Scan(_rgb(pictures[0][0].get_bitmap()), dpi)
 
 
 def read_page(path: Path, index: int) -> Scan:
     if _is_pdf(path):
         return _read_pdf_page(path, index)
-    with _picture(path) as picture:
-        if index:
-            picture.seek(index)
-        if picture.width * picture.height > MAX_SCAN_PIXELS:
-            raise _too_large()
-        dpi = _stated(picture.info.get("dpi"))
-        if picture.mode not in _PLAIN_MODES:
-            return Scan(to_srgb(picture), dpi)
-        # Unlike Pillow, OpenCV keeps 16 bits.
-        flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
-        flags |= cv2.IMREAD_COLOR_RGB if picture.mode.startswith("RGB") else cv2.IMREAD_GRAYSCALE
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        pixels: NDArray[Any] | None
-        if picture.format == "TIFF" and _has_deep_planes(picture):
-            pixels = np.dstack(list(tifffile.imread(path, key=index)[:3]))
-        elif picture.format == "TIFF":
-            pixels = next(iter(cv2.imreadmulti(bytes(path), index, 1, flags=flags)[1]), None)
-        elif picture.format == "JPEG":
-            pixels = _decode_jpeg(path, picture, flags)
-        else:
-            pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)
-        if pixels is None or pixels.dtype not in (np.uint8, np.uint16):
-            return Scan(to_srgb(picture), dpi)
-        return Scan(pixels, dpi, picture.info.get("icc_profile"))
+    raster = read.decode(path, MAX_SCAN_PIXELS, index)
+    return Scan(raster.pixels, _stated(raster.dpi), raster.profile)

@@ -7,7 +7,7 @@ import numpy as np
 
 from morphkit.errors import MorphkitError
 from morphkit.files import list_files, sha256
-from morphkit.images import PHOTO_SUFFIXES, read_image
+from morphkit.images import is_photo, read_image
 from morphkit.metrics.fidelity import frechet_distance, kernel_distance
 from morphkit.parallel import batched
 from morphkit.recognition.extractors import KINDS, Extractor
@@ -21,7 +21,7 @@ def fid_of_folders(a: Path, b: Path, extractor: str = "pytorch_fid", **options: 
     """The distances, with the extractor, both counts and the files that are not images."""
     model: Extractor = build(KINDS, extractor, options)
     files = [list_files(folder) for folder in (a, b)]
-    images = [[file for file in found if file.suffix.lower() in PHOTO_SUFFIXES] for found in files]
+    images = [[file for file in found if is_photo(file)] for found in files]
     for folder, found in zip((a, b), images, strict=True):
         if len(found) < 2:
             raise MorphkitError(f"{folder}: needs at least two images, not {len(found)}")
@@ -37,5 +37,5 @@ def fid_of_folders(a: Path, b: Path, extractor: str = "pytorch_fid", **options: 
         "extractor": extractor,
         "weights": weights,
         "images": [len(found) for found in images],
-        "not_images": [str(file) for found in files for file in found if file.suffix.lower() not in PHOTO_SUFFIXES],
+        "not_images": [str(file) for found in files for file in found if not is_photo(file)],
     }

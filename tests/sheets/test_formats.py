@@ -61,6 +61,17 @@ def layered_pdf(scan, path):
     pdf.save(path, compress_streams=False)
 
 
+def pdf_in_a_form(scan, path):
+    """At half its size within a form that doubles it, behind bytes that a mail server left."""
+    Image.fromarray(scan).save(file := io.BytesIO(), "PDF", dpi=(600, 600), quality=95)
+    with pikepdf.open(file) as source, pikepdf.new() as pdf:
+        page = pdf.add_blank_page(page_size=(scan.shape[1] * 0.24, scan.shape[0] * 0.24))
+        form = page.add_resource(pdf.copy_foreign(source.pages[0].as_form_xobject()), pikepdf.Name.XObject)
+        page.Contents = pdf.make_stream(f"2 0 0 2 0 0 cm {form} Do".encode())
+        pdf.save(whole := io.BytesIO())
+    path.write_bytes(b"\r\n\xef\xbb\xbf" + whole.getvalue())
+
+
 def assert_as_usual(printed, ingested, out, sheets=(3,), grey=False):
     for name in printed.names(*sheets):
         found, usual = (read_image(folder / f"{name}.png") for folder in (out, ingested[0]))
@@ -69,11 +80,12 @@ def assert_as_usual(printed, ingested, out, sheets=(3,), grey=False):
         assert np.abs(cv2.blur(found.astype(np.float32) - usual, (9, 9))).mean() < 0.7
 
 
-@pytest.mark.parametrize("save", [tiff16, planar16, png16, lzw, rgba, turned_jpeg, layered_pdf])
+@pytest.mark.parametrize("save", [tiff16, planar16, png16, lzw, rgba, turned_jpeg, layered_pdf, pdf_in_a_form])
 def test_formats(printed, ingested, run, ingest, save):
     save(printed.scans[3], run / "saved")
     (run / "saved").rename(run / "scans" / "sc\udce4n without a suffix")
-    assert ingest()["found"] == 6
+    quality = ingest()
+    assert (quality["found"], quality["warnings"]) == (6, {})
     assert_as_usual(printed, ingested, run.parent / "out")
 
 
@@ -88,6 +100,26 @@ def test_many_pages_with_a_blank_back(printed, ingested, run, ingest, name, opti
         (f"{name}, page 1", 99.6),
     ]
     assert_as_usual(printed, ingested, run.parent / "out", (1, 3))
+
+
+@pytest.mark.parametrize("ink", ["stencil", "masked picture"])
+def test_a_copiers_layers_are_judged_by_their_photos(printed, run, ingest, ink):
+    scan, name = printed.scans[3], pikepdf.Name
+    height, width = (side // 3 * 3 for side in scan.shape[:2])
+    scan, size = scan[:height, :width], {"Subtype": name.Image, "Width": width, "Height": height}
+    Image.fromarray(scan).reduce(3).save(file := io.BytesIO(), "PDF", resolution=100, quality=95)
+    with pikepdf.open(file) as pdf:
+        layer = pdf.make_stream(np.packbits(scan.max(2) > 30, axis=1).tobytes(), ImageMask=True, **size)
+        if ink != "stencil":
+            layer = pdf.make_stream(
+                bytes(width * height), ColorSpace=name.DeviceGray, BitsPerComponent=8, Mask=layer, **size
+            )
+        drawing = f"q {width * 0.24} 0 0 {height * 0.24} 0 0 cm {pdf.pages[0].add_resource(layer, name.XObject)} Do Q"
+        pdf.pages[0].contents_add(pdf.make_stream(drawing.encode()))
+        pdf.save(run / "scans/compact.pdf")
+    quality = ingest()
+    assert quality["sheets"][0]["dpi"] == pytest.approx(100, abs=1)
+    assert any("compact PDF" in warning for warning in quality["warnings"])
 
 
 def test_sixteen_bit_grey(printed, ingested, run, ingest):

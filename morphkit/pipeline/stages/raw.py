@@ -1,6 +1,6 @@
 """Bring a dataset's files into the study, with one table of its samples."""
 
-from pathlib import Path
+import re
 
 from morphkit.errors import SampleError
 from morphkit.files import safe_name, sha256, staged_folder, write_json
@@ -21,8 +21,8 @@ def run(dataset: str) -> None:
         # References first: of two equal files, the probe is the one to leave out. A file that two
         # subjects share is refused later, if it shows a face.
         for sample in track(sorted(samples, key=lambda sample: sample.role != "reference"), dataset, len(samples)):
-            suffix = Path(sample.path.name.lower().removesuffix(".bz2")).suffix
-            file = safe_name(sample.name) + suffix
+            suffix = re.search(r"\.[a-z0-9]{1,8}$", sample.path.name.lower().removesuffix(".bz2"))
+            file = safe_name(sample.name) + (suffix[0] if suffix else "")
             entry = IndexEntry(sample.name, sample.subject, sample.role, file, "", "", sample.gender, sample.ethnicity)
             try:
                 if sample.failure:
@@ -33,6 +33,8 @@ def run(dataset: str) -> None:
                     raise SampleError(f"the same file as {first}")
             except SampleError as error:
                 entry = entry.failed(error)
+            except OSError as error:
+                entry = entry.failed(SampleError(f"it cannot be read ({error.strerror})"))
             else:
                 (folder / file).write_bytes(data)
             entries[sample.name] = entry
