@@ -1,28 +1,30 @@
-"""Wavefront OBJ files, with their materials' textures."""
+"""Wavefront OBJ files. Open3D would split their vertices at each seam and lose their order."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.clouds.parts import Parts, beside, number_rows
+from morphkit.clouds.mtl import Texture, libraries, lined, read_materials, without_comment
+from morphkit.clouds.parts import Parts, number_rows
 from morphkit.clouds.triangles import fan_triangles
 from morphkit.errors import SampleError
 
-_MAP_OPTIONS = re.compile(r"^(-\w+(\s+(on|off|[-+.\d]+))+\s+)*")
+_SLASH_TO_SPACE = bytes.maketrans(b"/", b" ")
 _BLOCK_BYTES = 16_000_000
+_MOST_NUMBERS = 7  # of a vertex: x y z, r g b, and a weight or an opacity
 
 
-def _text(path: Path) -> bytes:
-    """The file's text, with a line feed before every line."""
-    return b"\n" + path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+def _statement(keyword: bytes) -> re.Pattern[bytes]:
+    return re.compile(rb"\n[ \t]*" + keyword + rb"[ \t]+([^\s#][^\r\n#]*)")
 
 
 def _lines(text: bytes, keyword: bytes) -> bytes:
     """What follows the keyword on its lines. A block at a time, since a list of all lines would be huge."""
-    pattern, blocks, start = re.compile(rb"\n[ \t]*" + keyword + rb"[ \t]+([^\r\n#]*)"), [], 0
+    pattern, blocks, start = _statement(keyword), [], 0
     while start < len(text):
         end = text.find(b"\n", start + _BLOCK_BYTES)
         end = len(text) if end < 0 else end
@@ -31,89 +33,133 @@ def _lines(text: bytes, keyword: bytes) -> bytes:
     return b"\n".join(filter(None, blocks))
 
 
-def _name(raw: bytes) -> str:
-    return raw.decode(errors="replace").strip()
+def _words(lines: bytes) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Where each word starts, and the number of words on each line."""
+    characters = np.frombuffer(b"\n" + lines, np.uint8)
+    starts = np.flatnonzero((characters[1:] > 32) & (characters[:-1] <= 32))
+    return starts, np.diff(np.searchsorted(starts, np.flatnonzero(characters == 10)), append=len(starts))
 
 
-def _libraries(path: Path, text: bytes) -> list[Path]:
-    return [beside(path, _name(line)) for line in re.findall(rb"mtllib[ \t]+([^\r\n]+)", text)]
+def _numbers(text: bytes, dtype: type, count: int, what: str) -> NDArray[Any]:
+    with suppress(ValueError):
+        numbers: NDArray[Any] = np.fromstring(text, dtype, sep=" ")
+        if len(numbers) == count:
+            return numbers
+    raise SampleError(f"its {what} are truncated or hold something other than numbers")
 
 
-def _textures(library: Path) -> dict[str, Path]:
-    found, material = {}, ""
-    for keyword, value in re.findall(rb"(?i)\n[ \t]*(newmtl|map_kd)[ \t]+([^\r\n]+)", _text(library)):
-        if keyword.lower() == b"newmtl":
-            material = _name(value)
-        else:
-            found[material] = beside(library, _MAP_OPTIONS.sub("", _name(value)))
-    return found
+def _rows(lines: bytes, what: str, fewest: int) -> NDArray[np.float64]:
+    """The numbers on each line. Objects in one file can differ, so short lines end in NaN."""
+    try:
+        rows = number_rows(lines, what)
+        sizes = np.array(rows.shape[1:])
+    except SampleError:
+        if re.search(rb"\d,\d", lines[:100]):
+            raise SampleError("its numbers have decimal commas; export it with decimal points") from None
+        starts, sizes = _words(lines)
+        numbers, columns = _numbers(lines, float, len(starts), what), np.arange(min(sizes.max(), _MOST_NUMBERS))
+        places = (np.cumsum(sizes) - sizes)[:, None] + columns
+        rows = np.where(columns < sizes[:, None], numbers.take(places, mode="clip"), np.nan)
+    if sizes.min() < fewest:
+        raise SampleError(f"its {what} are truncated: each needs {fewest} numbers")
+    return rows
 
 
-def _material_textures(libraries: list[Path], *, required: bool) -> dict[str, Path]:
-    """Each material's texture. A sole texture also serves the faces that name no material."""
-    textures: dict[str, Path] = {}
-    for library in libraries:
+def _colours(text: bytes, vertices: NDArray[np.float64]) -> NDArray[Any] | None:
+    """The colours after the vertices' coordinates, or those of ZBrush's comments."""
+    if vertices.shape[1] >= 6:
+        weighted = vertices.shape[1] > 6 and (vertices[:, 3] == 1).all() and (vertices[:, 6] != vertices[0, 6]).any()
+        return vertices[:, 4:7] if weighted else vertices[:, 3:6]
+    painted = b"".join(re.findall(rb"#MRGB ((?:[0-9a-fA-F]{8})+)", text))
+    if painted and len(painted) == 8 * len(vertices):
+        return np.frombuffer(bytes.fromhex(painted.decode()), np.uint8).reshape(-1, 4)[:, 1:]
+    return None
+
+
+def _corners(faces: bytes) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each corner's vertex and texture numbers as the file gives them, with 0 for none; and each face's size."""
+    starts, sizes = _words(faces)
+    if sizes[-1] < 3:
+        raise SampleError("its faces are truncated")
+    characters = np.frombuffer(faces + b"\n", np.uint8)
+    slashes = np.flatnonzero(characters == ord("/"))
+    following = characters.take(slashes + 1)
+    if (following == ord("/")).any():
+        faces = faces.replace(b"//", b"/0/")
+    if (following <= 32).any():
+        faces = re.sub(rb"/(?!\S)", b"/0", faces)
+    numbers = _numbers(faces.translate(_SLASH_TO_SPACE), np.int64, len(starts) + len(slashes), "faces")
+    each, rest = divmod(len(slashes), len(starts))
+    if each and not rest and (slashes[::each] > starts).all() and (slashes[each - 1 : -1 : each] < starts[1:]).all():
+        return numbers.reshape(len(starts), -1)[:, :2], sizes  # the usual file, whose corners are all of one form
+    firsts = np.arange(len(starts)) + np.searchsorted(slashes, starts)
+    textured = np.diff(firsts, append=len(numbers)) > 1
+    return np.column_stack([numbers[firsts], numbers.take(firsts + 1, mode="clip") * textured]), sizes
+
+
+def _from_zero(text: bytes, corners: NDArray[Any], sizes: NDArray[Any]) -> NDArray[Any]:
+    """The numbers counted from 0. Negative ones count back from the face's own place in the file."""
+    if corners.min() >= 0:
+        return corners - 1
+    v, vt, f = ([line.start() for line in _statement(keyword).finditer(text)] for keyword in (b"v", b"vt", b"f"))
+    before = np.repeat(np.column_stack([np.searchsorted(v, f), np.searchsorted(vt, f)]), sizes, axis=0)
+    return np.where(corners < 0, corners + before, corners - 1)
+
+
+def _faces_by_material(text: bytes) -> list[tuple[bytes, bytes]]:
+    """The faces after each `usemtl` line; those before the first have a material with no name."""
+    pieces = [b"", *re.split(rb"\n[ \t]*usemtl[ \t]+([^\r\n]*)", text)]
+    groups = ((name, _lines(body, b"f")) for name, body in zip(pieces[::2], pieces[1::2], strict=True))
+    return [(without_comment(name), faces) for name, faces in groups if faces]
+
+
+def _textures(files: list[Path], used: list[bytes], *, required: bool) -> list[Texture | None]:
+    """The texture of each material in use. A sole texture also serves the materials that no file defines."""
+    materials: dict[bytes, Texture | None] = {}
+    for library in files:
         if library.is_file():
-            textures |= _textures(library)
-        elif required:
-            raise SampleError(f"its material file {library.name}, which names the texture, is missing")
-    if len(textures) == 1:
-        [textures[""]] = textures.values()
-    return textures
+            materials |= read_materials(library)
+    textures = set(filter(None, materials.values()))
+    lost = [library for library in files if not library.is_file()]
+    if lost and required and not (textures and set(used) - {b""} <= materials.keys()):
+        raise SampleError(f"its material file {lost[0].name}, which names the texture, is missing")
+    spare = textures.pop() if len(textures) == 1 else None
+    caseless = {name.lower(): texture for name, texture in materials.items()}
+    return [materials.get(name, caseless.get(name.lower(), spare)) for name in used]
 
 
 def obj_companions(path: Path) -> list[Path]:
-    libraries = _libraries(path, _text(path))
-    return [*libraries, *(file for library in libraries if library.is_file() for file in _textures(library).values())]
-
-
-def _corners(faces: bytes) -> NDArray[Any]:
-    """T x 3 x 2: each triangle's vertex and texture numbers as the file gives them; 0 for no texture number."""
-    characters = np.frombuffer(b"\n" + faces, np.uint8)
-    starts = np.flatnonzero((characters[1:] > 32) & (characters[:-1] <= 32))
-    sizes = np.diff(np.searchsorted(starts, np.flatnonzero(characters == 10)), append=len(starts))
-    try:
-        numbers = np.fromstring(faces.replace(b"//", b" 0 ").replace(b"/", b" "), np.int32, sep=" ")
-        numbers = numbers.reshape(len(starts), faces.count(b"/") // len(starts) + 1)
-    except ValueError:
-        raise SampleError("its faces are truncated or damaged") from None
-    if numbers.shape[1] == 1:
-        numbers = np.column_stack([numbers, np.zeros_like(numbers)])
-    return numbers[:, :2][fan_triangles(sizes)[0]]
-
-
-def _corners_by_material(text: bytes) -> list[tuple[str, NDArray[Any]]]:
-    """The faces after each `usemtl` line; those before the first have the material ""."""
-    pieces = [b"", *re.split(rb"\n[ \t]*usemtl[ \t]+([^\r\n]*)", text)]
-    groups = ((material, _lines(body, b"f")) for material, body in zip(pieces[::2], pieces[1::2], strict=True))
-    return [(_name(material), _corners(faces)) for material, faces in groups if faces.strip()]
+    files = libraries(path, lined(path))
+    materials = (read_materials(library) for library in files if library.is_file())
+    return [*files, *(texture.file for each in materials for texture in each.values() if texture)]
 
 
 def obj_vertices(path: Path, count: int) -> NDArray[np.float64]:
-    return number_rows(_lines(_text(path), b"v"), "vertices", max_rows=count)
+    return number_rows(_lines(lined(path), b"v"), "vertices", max_rows=count)
 
 
 def read_obj(path: Path, *, materials: bool = True) -> Parts:
-    text = _text(path)
-    vertices, uv = number_rows(_lines(text, b"v"), "vertices"), number_rows(_lines(text, b"vt"), "texture coordinates")
-    if vertices.shape[1] < 3 or uv.shape[1] < 2:
-        raise SampleError("its vertices need three coordinates, and its texture coordinates two")
-    parts = Parts(vertices[:, :3], vertices[:, 3:6] if vertices.shape[1] >= 6 else None)
-    used = _corners_by_material(text)
-    if not used:
+    text = lined(path)
+    vertices = _rows(_lines(text, b"v"), "vertices", 3)
+    parts = Parts(vertices[:, :3], _colours(text, vertices))
+    if not (groups := _faces_by_material(text)):
         return parts
-    corners = np.concatenate([each for _, each in used])
-    if corners.min() < 0 and text.rfind(b"\nv ") > text.find(b"\nf "):
-        raise SampleError("it counts vertices backwards within several objects; export it as one")
-    numbers = np.where(corners < 0, corners + np.array([len(vertices), len(uv)]), corners - 1)
-    parts.triangles = numbers[..., 0]
-    if not (materials and len(uv)):
+    corners, sizes = _corners(b"\n".join(faces for _, faces in groups))
+    places, polygon = fan_triangles(sizes)
+    numbers = _from_zero(text, corners, sizes)
+    parts.triangles = numbers[:, 0].take(places)
+    if not (materials and len(uv := _rows(_lines(text, b"vt"), "texture coordinates", 2))):
         return parts
-    if numbers[..., 1].max() >= len(uv):
+    if numbers[:, 1].max() >= len(uv):
         raise SampleError("a face names a texture coordinate that does not exist")
-    parts.uv = uv[numbers[..., 1].clip(min=0), :2]
-    textures = _material_textures(_libraries(path, text), required=parts.colours is None)
-    for file in dict.fromkeys(textures[material] for material, _ in used if material in textures):
-        own = np.repeat([textures.get(material) == file for material, _ in used], [len(each) for _, each in used])
-        parts.textures[file] = own & (numbers[..., 1] >= 0).all(1)
+    uv_numbers = numbers[:, 1].take(places)
+    parts.uv = uv[:, :2].take(uv_numbers, axis=0, mode="clip")
+    textures = _textures(libraries(path, text), [name for name, _ in groups], required=parts.colours is None)
+    group = np.repeat(np.arange(len(groups)), [faces.count(b"\n") + 1 for _, faces in groups])[polygon]
+    mapped = uv_numbers.min() >= 0 or (uv_numbers >= 0).all(1)
+    for texture in filter(None, dict.fromkeys(textures)):
+        own = np.array([each == texture for each in textures])[group] & mapped
+        if (texture.scale, texture.offset) != ((1, 1), (0, 0)):
+            parts.uv[own] = parts.uv[own] * texture.scale + texture.offset
+        parts.textures[texture.file] = parts.textures.get(texture.file, False) | own
     return parts

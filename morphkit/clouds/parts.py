@@ -2,7 +2,7 @@
 
 import io
 from dataclasses import dataclass, field
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,10 @@ from morphkit.clouds import MAX_CLOUD_POINTS, Cloud, Mesh, Surface, TextureMap, 
 from morphkit.errors import SampleError
 from morphkit.images import read_image
 
+TRUNCATED = "truncated or damaged: it does not hold what its header says"
 _FEWEST_POINTS = 500
+_SAMPLE = 5000  # points that are enough to judge a scan by
+_FARTHEST = 1e15
 
 
 def check_count(count: int) -> None:
@@ -30,63 +33,90 @@ def number_rows(text: bytes, what: str, **options: Any) -> NDArray[Any]:
         raise SampleError(f"its {what} are damaged: {str(error).partition(';')[0]}") from None
 
 
-def beside(file: Path, name: str) -> Path:
-    """A file that another one names. Exporters often leave their own machine's folders, or letter case, in it."""
-    named = PureWindowsPath(name.strip().strip('"'))
-    if not named.anchor and ".." not in named.parts and (path := file.parent.joinpath(*named.parts)).is_file():
-        return path
-    alike = (path for path in sorted(file.parent.iterdir()) if path.name.casefold() == named.name.casefold())
-    return next(alike, file.parent / named.name)
+def _sample(rows: NDArray[Any]) -> NDArray[Any]:
+    return rows[:: len(rows) // _SAMPLE + 1]
 
 
-def _as_bytes(colours: NDArray[Any]) -> NDArray[np.uint8]:
-    if colours.dtype == np.uint8:
-        return colours
-    if not (np.isfinite(colours).all() and colours.min() >= 0 and colours.max() <= 65535):
-        raise SampleError("its colours must be from 0 to 1 or from 0 to 255 (are those columns normals?)")
-    top = colours.max()
-    return to_bytes(colours * (255 if top <= 1.001 else 1 if top <= 255 else 1 / 257))
+def _as_bytes(colours: NDArray[Any]) -> NDArray[np.uint8] | None:
+    """The colours in 8 bits; None if they are all one, as exporters fill them in.
+
+    Their range is told from most of them, since scanners overshoot here and there.
+    """
+    if colours.dtype != np.uint8:
+        if not (known := np.isfinite(colours)).all():
+            if not (known := known.all(1)).any():
+                return None
+            colours = np.where(known[:, None], colours, np.median(_sample(colours[known]), axis=0))
+        low, high = np.percentile(_sample(colours), [2, 98])
+        white = 1 if high <= 2 else 255 if high <= 510 else 65535
+        if low < -0.1 * white or high > 65535:
+            raise SampleError("its colours must be from 0 to 1 or from 0 to 255 (are those columns normals?)")
+        colours = to_bytes(colours * (255 / white))
+    return None if all((each == colours[0]).all() for each in (_sample(colours), colours)) else colours
 
 
 @dataclass
 class Parts:
-    points: NDArray[Any]
-    colours: NDArray[Any] | None = None
+    points: NDArray[Any]  # NaN where a depth camera had no reading
+    colours: NDArray[Any] | None = None  # NaN where a vertex has none
     triangles: NDArray[Any] | None = None
     uv: NDArray[Any] | None = None  # T x 3 x 2
     textures: dict[Path, NDArray[np.bool_]] = field(default_factory=dict)  # with the triangles that each covers
+    embedded: list[TextureMap] = field(default_factory=list)  # textures that the scan's own file holds
 
-    def _check_points(self) -> None:
-        check_count(len(self.points))
-        if not len(self.points):
-            raise SampleError("empty: it has no points")
-        if bad := int((~np.isfinite(self.points)).any(1).sum()):
-            raise SampleError(f"{bad:,} of its {len(self.points):,} points are not finite")
-        if len(self.points) < _FEWEST_POINTS:
-            raise SampleError(f"only {len(self.points):,} points; a face needs at least {_FEWEST_POINTS}")
-        variances = np.linalg.eigvalsh(np.cov(self.points[:: len(self.points) // 100_000 + 1].T))
-        if variances[0] <= 1e-8 * variances[2]:
-            raise SampleError("flat: its points lie in one plane")
-
-    def surface(self) -> Surface:
-        self._check_points()
-        points = np.asarray(self.points, np.float64)
-        colours = np.zeros(points.shape, np.uint8) if self.colours is None else _as_bytes(self.colours)
-        textured = self.uv is not None and any(own.any() for own in self.textures.values())
-        if not textured and (colours == colours[0]).all():
-            raise SampleError("colourless: it has no texture, and no colours that vary")
-        if self.triangles is None or not len(self.triangles):
-            return Cloud(points, colours)
-        if self.triangles.min() < 0 or self.triangles.max() >= len(points):
-            raise SampleError("a face names a vertex that does not exist")
-        if self.uv is None or not textured:
-            return Mesh(points, colours, self.triangles)
-        if not np.isfinite(self.uv).all():
-            raise SampleError("its texture coordinates are not finite")
-        for path in self.textures:
+    def _texture_maps(self) -> list[TextureMap]:
+        used = {} if self.uv is None else {path: own for path, own in self.textures.items() if own.any()}
+        for path in used:
             if not path.is_file():
                 raise SampleError(f"its texture {path.name} is missing")
-        # Triangles with no colour of any kind, such as caps over holes, would come out black.
-        kept = np.any(list(self.textures.values()), axis=0) | (self.colours is not None)
-        textures = [TextureMap(read_image(path), own[kept]) for path, own in self.textures.items()]
-        return Mesh(points, colours, self.triangles[kept], self.uv[kept], textures)
+        return [*self.embedded, *(TextureMap(read_image(path), own) for path, own in used.items())]
+
+    def surface(self) -> Surface:
+        check_count(len(self.points))
+        points, colours, triangles = np.asarray(self.points, np.float64), self.colours, self.triangles
+        if triangles is None or not len(triangles):
+            triangles = np.empty((0, 3), int)
+        elif triangles.min() < 0 or triangles.max() >= len(points):
+            raise SampleError("a face names a vertex that does not exist")
+        kept = np.ones(len(triangles), bool)
+        if (holes := np.isnan(points)).any():
+            seen = np.asarray(~holes.any(1))
+            points, colours = points[seen], None if colours is None else colours[seen]
+            kept, triangles = seen[triangles].all(1), (np.cumsum(seen) - 1)[triangles]
+        _check_points(points)
+        colours = None if colours is None else _as_bytes(colours)
+        if not kept.any():
+            return Cloud(points, colours)
+        if self.uv is None or not (maps := self._texture_maps()):
+            return Mesh(points, colours, triangles if kept.all() else triangles[kept])
+        if not np.isfinite(self.uv).all():
+            raise SampleError("its texture coordinates are not finite")
+        if colours is None:
+            # Triangles with no colour of any kind, such as caps over holes, would come out black.
+            kept &= np.any([each.triangles for each in maps], axis=0)
+            colours = np.zeros(points.shape, np.uint8)
+        if kept.all():
+            return Mesh(points, colours, triangles, self.uv, maps)
+        maps = [TextureMap(each.image, each.triangles[kept]) for each in maps]
+        return Mesh(points, colours, triangles[kept], self.uv[kept], maps)
+
+
+def _check_points(points: NDArray[np.float64]) -> None:
+    if not len(points):
+        raise SampleError("empty: it has no points")
+    if max(points.max(), -points.min()) > _FARTHEST:
+        bad = int((np.abs(points) > _FARTHEST).any(1).sum())
+        raise SampleError(f"{bad:,} of its {len(points):,} points are infinite, or nearly so")
+    if len(points) < _FEWEST_POINTS:
+        raise SampleError(f"only {len(points):,} points; a face needs at least {_FEWEST_POINTS}")
+    # The second look leaves out stray points, beside which any face is flat.
+    if _is_flat(_sample(points)) and _is_flat(points):
+        distinct = np.unique(_sample(points), axis=0)
+        distances = np.abs(distinct - np.median(distinct, axis=0)).max(1)
+        if len(distinct) < 10 or _is_flat(distinct[distances <= np.percentile(distances, 90)]):
+            raise SampleError("flat: its points lie in one plane")
+
+
+def _is_flat(points: NDArray[np.float64]) -> bool:
+    variances = np.linalg.eigvalsh(np.cov(points.T))
+    return bool(variances[0] <= 1e-8 * variances[2])

@@ -1,6 +1,8 @@
 """PLY files, as text or binary."""
 
 import json
+import os
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphkit.clouds import Cloud
-from morphkit.clouds.parts import Parts, beside, check_count
+from morphkit.clouds.companions import beside
+from morphkit.clouds.parts import TRUNCATED, Parts, check_count
 from morphkit.clouds.triangles import fan_triangles
 from morphkit.errors import SampleError
 from morphkit.files import write_bytes
@@ -23,11 +26,15 @@ _TYPES = {
     "uint": "u4",
     "float": "f4",
     "double": "f8",
+    **{name: name for name in ("int8", "int16", "int32", "int64", "float16", "float32", "float64")},
+    **{name: name for name in ("uint8", "uint16", "uint32", "uint64")},
 }
 _ORDERS: dict[str, Any] = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
-_MOST_HEADER_BYTES = 100_000
+_MOST_HEADER_BYTES = 1_000_000
+_MOST_IN_LIST = 10_000_000
+_FAR = 100  # times its own size from the origin: past that, 32 bits would move a scan's points
 _ORIGIN = f"comment {RECORD_START}"
-_MORPH_NOTICE = "FACE MORPH made with morphkit for evaluating biometric systems. Not a scan of a real person."
+MORPH_NOTICE = "FACE MORPH made with morphkit for evaluating biometric systems. Not a scan of a real person."
 
 
 class _Property(NamedTuple):
@@ -37,10 +44,14 @@ class _Property(NamedTuple):
 
 
 def _header(data: bytes) -> tuple[list[str], int]:
-    end = data.find(b"end_header", 0, _MOST_HEADER_BYTES)
-    if end < 0 or not data.removeprefix(b"\xef\xbb\xbf").startswith(b"ply"):
+    """The header's lines, and where the body starts."""
+    if not (first := re.match(rb"(?i)(?:\xef\xbb\xbf)?\s*ply[ \t]*(\r?)(\n?)", data)):
         raise SampleError("not a PLY file")
-    return data[:end].decode(errors="replace").splitlines(), data.find(b"\n", end) + 1 or len(data)
+    # A binary body can begin with any byte, so the header ends as its first line does.
+    ending = rb"\r?\n" if first[2] else rb"\r"
+    if not (end := re.compile(rb"[\r\n][ \t]*end_header[ \t]*(%b|\Z)" % ending).search(data, 0, _MOST_HEADER_BYTES)):
+        raise SampleError("truncated: its header has no end")
+    return [os.fsdecode(line) for line in data[: end.start()].splitlines()], end.end()
 
 
 def _row_type(body: Any, start: int, properties: list[_Property]) -> np.dtype:
@@ -49,6 +60,8 @@ def _row_type(body: Any, start: int, properties: list[_Property]) -> np.dtype:
         size = 1
         if length is not None:
             size = int(np.frombuffer(body, length, 1, start + np.dtype(fields).itemsize)[0])
+            if not 0 <= size <= _MOST_IN_LIST:
+                raise ValueError
             fields.append((f"{name}#", length, (1,)))
         fields.append((name, value, (size,)))
     return np.dtype(fields)
@@ -60,7 +73,7 @@ def _element(body: Any, start: int, count: int, properties: list[_Property]) -> 
     Rows whose lists are equally long are read together.
     """
     runs, most = [], count
-    while count:
+    while count and properties:
         row = _row_type(body, start, properties)
         fitting = max((len(body) - start) // row.itemsize, 1)  # if not even one fits, NumPy raises
         rows = np.frombuffer(body, row, min(count, most, fitting), start)
@@ -80,11 +93,11 @@ def _elements(header: list[str], data: memoryview) -> dict[str, dict[str, NDArra
     for words in lines:
         if words[0] == "element":
             check_count(int(words[2]))
-            layout.append((words[1], max(int(words[2]), 0), []))
+            layout.append((words[1].lower(), max(int(words[2]), 0), []))
         elif words[0] == "property":
-            names = ("f8" if form == "ascii" else _TYPES.get(word, word) for word in words[1:-1] if word != "list")
+            names = ("f8" if form == "ascii" else _TYPES[word] for word in words[1:-1] if word != "list")
             *length, value = (np.dtype(name).newbyteorder(_ORDERS[form]) for name in names)
-            layout[-1][2].append(_Property(words[-1], value, length[0] if length else None))
+            layout[-1][2].append(_Property(words[-1].lower(), value, length[0] if length else None))
     body = np.fromstring(bytes(data), sep=" ").view(np.uint8) if form == "ascii" else data
     found, start = {}, 0
     for name, count, properties in layout:
@@ -99,28 +112,70 @@ def _columns(element: dict[str, NDArray[Any]], *choices: str) -> NDArray[Any] | 
     return None
 
 
+def _colours(element: dict[str, NDArray[Any]]) -> NDArray[Any] | None:
+    packed = element.get("rgb", element.get("rgba"))  # as the Point Cloud Library packs them
+    if packed is not None and (packed.itemsize == 4 or packed.max() > 255):
+        bits = packed.view(f"{packed.dtype.byteorder}u4") if packed.itemsize == 4 else packed.astype(np.int64)
+        return (bits[:, None] >> np.array([16, 8, 0]) & 255).astype(np.uint8)
+    return _columns(element, "red green blue", "r g b", "diffuse_red diffuse_green diffuse_blue")
+
+
+def _strip_faces(strips: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    """The faces of triangle strips, each of which ends at a -1."""
+    triangles = np.lib.stride_tricks.sliding_window_view(strips, 3).copy()
+    places = np.arange(len(strips))
+    odd = (places - np.maximum.accumulate(np.where(strips < 0, places + 1, 0)))[:-2] % 2 == 1
+    triangles[odd] = triangles[odd, ::-1]
+    triangles = triangles[(triangles >= 0).all(1)]
+    return {"vertex_indices": triangles.ravel(), "vertex_indices#": np.full(len(triangles), 3)}
+
+
+def _onto_vertices(colours: NDArray[Any], triangles: NDArray[Any], count: int) -> NDArray[np.float64]:
+    """The mean colour of the triangles around each vertex."""
+    corners = triangles.ravel().clip(0, count - 1)
+    sums = [np.bincount(corners, np.repeat(channel, 3), count) for channel in colours.T]
+    return np.column_stack(sums) / np.bincount(corners, minlength=count)[:, None]
+
+
+def _parts(path: Path, elements: dict[str, dict[str, NDArray[Any]]]) -> Parts:
+    vertex, face = elements.get("vertex", {}), elements.get("face", {})
+    if (points := _columns(vertex, "x y z")) is None:
+        if vertex:
+            raise SampleError("its vertices have no x, y and z")
+        return Parts(np.empty((0, 3)))
+    parts = Parts(points, _colours(vertex))
+    if parts.colours is not None and len(parts.colours) != len(points):
+        raise ValueError
+    if not face and (strips := elements.get("tristrips")):
+        ends = np.cumsum(strips["vertex_indices#"]).astype(int)
+        face = _strip_faces(np.insert(strips["vertex_indices"].astype(int), ends, -1))
+    if not (name := next((name for name in ("vertex_indices", "vertex_index") if f"{name}#" in face), None)):
+        return parts
+    sizes = face[f"{name}#"].astype(int)
+    corners, polygon = fan_triangles(sizes)
+    parts.triangles, mapped = face[name].astype(int)[corners], np.ones(len(polygon), bool)
+    if (parts.colours is None or (parts.colours == parts.colours[0]).all()) and (own := _colours(face)) is not None:
+        parts.colours = _onto_vertices(own[polygon], parts.triangles, len(points))
+    if "texcoord#" in face and len(face["texcoord"]):
+        lengths = face["texcoord#"].astype(int)  # 0 for a face without a texture
+        shifts = (np.cumsum(lengths) - lengths) // 2 - (np.cumsum(sizes) - sizes)
+        parts.uv = face["texcoord"].reshape(-1, 2).take(corners + shifts[polygon, None], axis=0, mode="clip")
+        mapped = (lengths == 2 * sizes)[polygon]
+    elif (uv := _columns(vertex, "s t", "u v", "texture_u texture_v", "texture_s texture_t")) is not None:
+        parts.uv = uv.take(parts.triangles, axis=0, mode="clip")
+    numbers = face["texnumber"][polygon] if "texnumber" in face else 0
+    for number, file in enumerate(ply_textures(path) if parts.uv is not None else ()):
+        parts.textures[file] = parts.textures.get(file, False) | (mapped & (numbers == number))
+    return parts
+
+
 def read_ply(path: Path) -> Parts:
     data = path.read_bytes()
     header, start = _header(data)
     try:
-        elements = _elements(header, memoryview(data)[start:])
+        return _parts(path, _elements(header, memoryview(data)[start:]))
     except (ValueError, LookupError, TypeError, ArithmeticError, StopIteration):
-        raise SampleError("truncated or damaged: it does not hold what its header says") from None
-    vertex, face = elements.get("vertex", {}), elements.get("face", {})
-    points = _columns(vertex, "x y z")
-    colours = _columns(vertex, "red green blue", "r g b", "diffuse_red diffuse_green diffuse_blue")
-    parts = Parts(np.empty((0, 3)) if points is None else points, colours)
-    if name := next((name for name in ("vertex_indices", "vertex_index") if f"{name}#" in face), None):
-        corners, polygon = fan_triangles(face[f"{name}#"].astype(int))
-        parts.triangles = face[name].astype(int)[corners]
-        if len(face.get("texcoord", ())) == 2 * len(face[name]):
-            parts.uv = face["texcoord"].reshape(-1, 2)[corners]
-        elif (uv := _columns(vertex, "s t", "u v", "texture_u texture_v")) is not None:
-            parts.uv = uv.take(parts.triangles, axis=0, mode="clip")
-        numbers = face["texnumber"][polygon] if "texnumber" in face else np.zeros(len(polygon))
-        for number, file in enumerate(ply_textures(path)):
-            parts.textures[file] = numbers == number
-    return parts
+        raise SampleError(TRUNCATED) from None
 
 
 def _header_of(path: Path) -> list[str]:
@@ -129,8 +184,8 @@ def _header_of(path: Path) -> list[str]:
 
 
 def ply_textures(path: Path) -> list[Path]:
-    lines = (line for line in _header_of(path) if line.lower().startswith("comment texturefile "))
-    return [beside(path, line[len("comment texturefile ") :]) for line in lines]
+    named = (re.match(r"(?i)\s*comment\s+texturefile\s(.+)", line) for line in _header_of(path))
+    return [beside(path, os.fsencode(name[1])) for name in named if name]
 
 
 def ply_origin(path: Path) -> Origin:
@@ -145,19 +200,26 @@ def ply_origin(path: Path) -> Origin:
         raise SampleError("the record of its origin is damaged") from None
 
 
-def write_ply(path: Path, cloud: Cloud, origin: Origin) -> None:
+def write_ply(path: Path, cloud: Cloud, origin: Origin, triangles: NDArray[Any] | None = None) -> None:
     """A binary PLY whose comments give its origin, as a sentence and as JSON."""
-    comments = [_MORPH_NOTICE] if origin.get("morph") else []
+    comments = [MORPH_NOTICE] if origin.get("morph") else []
     # Readers have a fixed buffer for a line, and stop at the first "end_header".
     text = record(origin).replace("end_header", "end\\u005fheader")
     comments += [text[at : at + 200] + "|" for at in range(0, len(text), 200)] if origin else []
+    far = len(cloud) and np.abs(cloud.points).max() > _FAR * np.ptp(cloud.points, axis=0).max()
+    number, channels = "double" if far else "float", () if cloud.colours is None else ("red", "green", "blue")
+    rows = np.empty(len(cloud), [("point", f"<{_TYPES[number]}", 3), ("colour", "u1", len(channels))])
+    rows["point"], rows["colour"] = cloud.points, 0 if cloud.colours is None else cloud.colours
+    faces = np.empty(0 if triangles is None else len(triangles), [("size", "u1"), ("corners", "<i4", 3)])
+    faces["size"], faces["corners"] = 3, 0 if triangles is None else triangles
     header = [
         "ply",
         "format binary_little_endian 1.0",
         *(f"comment {comment}" for comment in comments),
         f"element vertex {len(cloud)}",
-        *(f"property float {axis}" for axis in "xyz"),
-        *(f"property uchar {channel}" for channel in ("red", "green", "blue")),
+        *(f"property {number} {axis}" for axis in "xyz"),
+        *(f"property uchar {channel}" for channel in channels),
+        *([] if triangles is None else [f"element face {len(triangles)}", "property list uchar int vertex_indices"]),
         "end_header\n",
     ]
-    write_bytes(path, "\n".join(header).encode() + cloud.to_rows().tobytes())
+    write_bytes(path, "\n".join(header).encode() + rows.tobytes() + faces.tobytes())

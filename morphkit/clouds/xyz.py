@@ -4,16 +4,18 @@ import re
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from morphkit.clouds.parts import Parts, number_rows
 from morphkit.errors import SampleError
 
-_NUMBER = re.compile(rb"[-+]?[.\d][-+.\deE]*")
+_NUMBER = re.compile(rb"(?i)[-+]?([.\d][-+.\de]*|nan)")
 _DECIMAL_COMMAS = re.compile(rb"\d,\d+[; \t]+[-+]?\d+,\d+[; \t]+[-+]?\d+,\d")
 _SPREADSHEET_ERROR = re.compile(rb"#(N/A|[A-Z/0]+[!?])")  # it would pass for a comment, and hide its row
 _TO_SPACES = bytes.maketrans(b',;"\r', b"   \n")
 _HEAD_BYTES = 10_000
-_NAMES = (b"x y z r g b".split(), b"x y z red green blue".split())
+_NAMES = (b"x y z r g b".split(), b"x y z red green blue".split(), b"x y z rf gf bf".split())
+_MOST_COLUMNS = 10  # a point, its normal, its colour, and an intensity or an opacity
 
 
 def _split_header(text: bytes) -> tuple[list[bytes], int, bytes]:
@@ -41,20 +43,46 @@ def _named_columns(body: bytes, width: int, names: list[bytes], wanted: list[byt
         raise SampleError(f"its header names {len(names)} columns, but its first row has {width}")
     rows = number_rows(body, "rows", dtype=[("", "f8" if name in wanted else "S1") for name in names])
     columns = np.column_stack([rows[f"f{names.index(name)}"] for name in wanted])
-    return Parts(columns[:, :3], columns[:, 3:])
+    return Parts(columns[:, :3], columns[:, 3:] if len(wanted) > 3 else None)
+
+
+def _are_normals(triple: NDArray[np.float64]) -> bool:
+    lengths = np.linalg.norm(triple, axis=1)
+    lengths = lengths[lengths > 0]  # 0 where a program found no normal
+    return bool(np.sum(np.abs(lengths - 1) < 0.01) >= 0.95 * len(lengths))
+
+
+def _colour_of_four(columns: NDArray[np.float64]) -> slice | None:
+    """Which three of four columns are the colour: the other is an opacity after it or an intensity before it."""
+    are_bytes = ((columns % 1 == 0) & (columns >= 0) & (columns <= 255)).all(0).tolist()
+    if are_bytes == [False, True, True, True]:
+        return slice(1, 4)
+    if are_bytes == [True, True, True, False] or np.ptp(columns[:, 3]) == 0:
+        return slice(0, 3)
+    return slice(1, 4) if np.ptp(columns[:, 0]) == 0 else None
 
 
 def _plain_columns(body: bytes) -> Parts:
-    """The points and colours of a file without a header.
-
-    The colour is the first triple after x y z that does not have a normal's length.
-    """
+    """The points and colours of a file without a header. Normals, an opacity or an intensity may lie among them."""
     rows = number_rows(body, "rows")
-    if rows.shape[1] not in (3, 4, 6, 9):
-        raise SampleError(f"{rows.shape[1]} columns; give x y z r g b, with or without normals")
-    triples = [rows[:, at : at + 3] for at in range(3, rows.shape[1] - 2, 3)]
-    colours = [each for each in triples if not np.allclose(np.linalg.norm(each[:1000], axis=1), 1, atol=0.01)]
-    return Parts(rows[:, :3], colours[0] if colours else None)
+    unclear = SampleError(
+        f"which of its {rows.shape[1]} columns are which? Name them in a first line, as x y z r g b a"
+    )
+    if not 3 <= rows.shape[1] <= _MOST_COLUMNS:
+        raise unclear
+    sample = rows[:: len(rows) // 1000 + 1]
+    sample, others = sample[np.isfinite(sample).all(1)], list(range(3, rows.shape[1]))
+    # Normals come first or last, or after an intensity or the colour.
+    for at in (0, len(others) - 3, 1, 3):
+        if 0 <= at <= len(others) - 3 and _are_normals(sample[:, others[at : at + 3]]):
+            del others[at : at + 3]
+            break
+    if len(others) < 3 or not len(sample):
+        return Parts(rows[:, :3])
+    colour = _colour_of_four(sample[:, others]) if len(others) == 4 else slice(3) if len(others) % 3 == 0 else None
+    if colour is None:
+        raise unclear
+    return Parts(rows[:, :3], rows[:, others[colour]])
 
 
 def read_xyz(path: Path) -> Parts:
@@ -68,4 +96,6 @@ def read_xyz(path: Path) -> Parts:
     for wanted in _NAMES:
         if set(wanted) <= set(names):
             return _named_columns(body, width, names, wanted)
+    if len(names) == width and set(axes := _NAMES[0][:3]) <= set(names) and names[:3] != axes:
+        return _named_columns(body, width, names, axes)
     return _plain_columns(body)
