@@ -6,14 +6,26 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morphkit.errors import MorphkitError
-from morphkit.scores.numbers import Cells, Notify, ScoreParser, headerless_rows, is_score
-from morphkit.tables import Columns, Row, find_header, read_table, read_text
+from morphkit.scores.numbers import (
+    Cells,
+    Notify,
+    ScoreParser,
+    check_distances,
+    check_spelling,
+    headerless_rows,
+    is_score,
+    mark_value,
+    read_score_text,
+    scored_rows,
+)
+from morphkit.tables import Columns, Row, find_header, table_rows
 
 SCORE_NAMES = ("scores", "similarity", "distance", "comparison_score", "match_score", "detector_score")
 _COLUMNS = {
@@ -74,13 +86,13 @@ def _are_labels(cells: Cells, labels: Mapping[str, bool]) -> bool:
     return not classes[None] or (min(classes[True], classes[False]) > 0 and classes[None] < len(cells) / 4)
 
 
-def _long(path: Path, header: list[str], labels: Mapping[str, bool]) -> ScoreList:
-    parse, scores, positive, subjects, methods = ScoreParser(path), [], [], [], []
+def _long(path: Path, text: str, header: list[str], labels: Mapping[str, bool], failure: str | None) -> ScoreList:
+    parse, scores, positive, subjects, methods = ScoreParser(path, failure), [], [], [], []
     first: Row | None = None
     lines: dict[tuple[str, ...], int] = {}
     paired = labels is MATED and {"reference_subject", "probe_subject"} <= set(header)
     keyed = {"reference", "probe"} <= set(header) or (labels is MORPH and "reference" in header)
-    for row in read_table(path, _columns(labels), ["score"]):
+    for row in table_rows(path, text, _columns(labels), ["score"], scored_rows(text)):
         first = first or row
         if row["system"] != first["system"]:
             raise MorphkitError(f"{path}, line {row.line}: a second system, '{row['system']}'; give each its own file")
@@ -101,6 +113,8 @@ def _long(path: Path, header: list[str], labels: Mapping[str, bool]) -> ScoreLis
         subjects.append(pair)
         methods.append(row["method"])
     parse.finish()
+    if not (paired and "label" in header):  # labels settle who is who
+        check_spelling(path, chain.from_iterable(subjects))
     known = paired or (labels is MORPH and all(pair[0] for pair in subjects))
     return ScoreList(
         np.array(scores),
@@ -110,10 +124,27 @@ def _long(path: Path, header: list[str], labels: Mapping[str, bool]) -> ScoreLis
     )
 
 
-def _plain(path: Path, text: str, labels: Mapping[str, bool], notify: Notify) -> ScoreList:
+def _bobs_subjects(rows: list[Cells]) -> list[tuple[str, str]] | None:
+    """Each row's claimed and true subject, if the rows are bob's: claimed id, (model,) true id, probe, score."""
+    if not rows or len(rows[0]) not in (4, 5):
+        return None
+    pairs = [(cells[0], cells[-3]) for cells in rows]
+    same = {claimed.casefold() for claimed, true in pairs if claimed.casefold() == true.casefold()}
+    if not same:
+        return None
+    if not all(map(is_score, same)):
+        return pairs
+    # Numbers can be equal by chance, as in label, subject, subject, score. In bob's files a probe has one subject.
+    labelled = all(_class_of(cells[0], MATED) == (cells[1] == cells[-2]) for cells in rows)
+    owners: dict[str, str] = {}
+    owned = all(owners.setdefault(cells[-2], cells[-3]) == cells[-3] for cells in rows)
+    return pairs if owned and not labelled else None
+
+
+def _plain(path: Path, text: str, labels: Mapping[str, bool], notify: Notify, failure: str | None) -> ScoreList:
     """The scores of a file without a header.
 
-    A score on each line, after a label or names if any; or all scores on one line.
+    A score on each line, after a label or names if any, or after bob's columns; or all scores on one line.
     """
     lines = text.strip().splitlines()[-50:]
     single = sum(is_score(line.strip(' \t;"')) for line in lines) > len(lines) / 2
@@ -121,7 +152,7 @@ def _plain(path: Path, text: str, labels: Mapping[str, bool], notify: Notify) ->
     def fits(cells: Cells) -> bool:
         return is_score(cells[-1]) and (len(cells) == 1 or not single)
 
-    rows, parse = list(headerless_rows(path, text, fits, notify)), ScoreParser(path)
+    rows, parse = list(headerless_rows(path, text, fits, notify)), ScoreParser(path, failure)
     if len(rows) == 1 and all(map(is_score, rows[0][1])):
         rows = [(rows[0][0], [cell]) for cell in rows[0][1]]
     for line, cells in rows:
@@ -134,22 +165,44 @@ def _plain(path: Path, text: str, labels: Mapping[str, bool], notify: Notify) ->
     wholes = np.floor(scores)
     if len(rows) > 4 and all("," in cells[-1] for _, cells in rows) and (np.diff(wholes) == 1).all():
         raise MorphkitError(f"{path}: could be row numbers and scores, or decimal commas; add a header")
+    if labels is MATED and (pairs := _bobs_subjects([cells for _, cells in rows])):
+        check_spelling(path, chain.from_iterable(pairs))
+        subjects = np.array(pairs)
+        return ScoreList(scores, subjects[:, 0] == subjects[:, 1], subjects)
     if rows and len(rows[0][1]) > 1 and _are_labels([cells[0] for _, cells in rows], labels):
         return ScoreList(scores, np.array([_label(path, line, cells[0], labels) for line, cells in rows]))
     return ScoreList(scores)
 
 
-def read_scores(path: Path, labels: Mapping[str, bool] = MATED, notify: Notify = lambda _: None) -> ScoreList:
-    """The scores in a file. `labels` are the words for the two classes: `MATED` or `MORPH`."""
-    text = read_text(path)
+def _read(path: Path, labels: Mapping[str, bool], notify: Notify, failure: str | None) -> ScoreList:
+    text = read_score_text(path, failure)
     if not text.strip():
         raise MorphkitError(f"{path}: holds no scores")
     with suppress(ValueError):  # the usual long list, at numpy's speed
         scores = np.loadtxt(io.BytesIO(text.encode()), comments=None, ndmin=2)
         if scores.shape[1] == 1 and not np.isinf(scores).any():
+            scores[scores == mark_value(failure)] = np.nan
             return ScoreList(scores[:, 0])
     found = find_header(path, text, _columns(labels), ["score"])
     # Between spaces, the word "scores" alone is more likely a title than a header.
     if found and (sum(map(bool, found[2])) if found[0] == " " else len(found[2])) > 1:
-        return _long(path, found[2], labels)
-    return _plain(path, text, labels, notify)
+        return _long(path, text, found[2], labels, failure)
+    return _plain(path, text, labels, notify, failure)
+
+
+def read_scores(
+    path: Path,
+    labels: Mapping[str, bool] = MATED,
+    notify: Notify = lambda _: None,
+    *,
+    failure: str | None = None,
+    distances: bool = False,
+) -> ScoreList:
+    """The scores in a file.
+
+    `labels` are the words for the two classes: `MATED` or `MORPH`. `failure` is a number or word that marks a failure.
+    """
+    found = _read(path, labels, notify, failure)
+    if distances:
+        check_distances(path, found.scores)
+    return found

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,19 @@ from morphkit.files import is_clutter
 from morphkit.metrics.tally import oriented
 from morphkit.metrics.vulnerability import Attempts
 from morphkit.scores.lists import SCORE_NAMES
-from morphkit.scores.numbers import Cells, Notify, ScoreParser, headerless_rows, is_score
+from morphkit.scores.numbers import (
+    Cells,
+    Notify,
+    ScoreParser,
+    check_distances,
+    check_spelling,
+    headerless_rows,
+    is_score,
+    read_score_text,
+    scored_rows,
+)
 from morphkit.scores.thresholds import Thresholds
-from morphkit.tables import find_header, read_table, read_text
+from morphkit.tables import find_header, table_rows
 
 Probes = dict[tuple[str, str], list[float]]
 """One system's scores, by morph and subject, in the order of the attempts."""
@@ -32,12 +43,12 @@ _COLUMNS = {
 _REQUIRED = ("morph", "subject", "score")
 
 
-def _wide(path: Path, text: str, notify: Notify) -> Probes:
+def _wide(path: Path, text: str, notify: Notify, failure: str | None) -> Probes:
     def fits(cells: Cells) -> bool:
         heading = cells[0].lower() in ("morph", *_COLUMNS["morph"])
         return len(cells) > 2 and not heading and all(map(is_score, cells[2:]))
 
-    parse, probes, lines = ScoreParser(path), Probes(), text.split("\n")
+    parse, probes, lines = ScoreParser(path, failure), Probes(), text.split("\n")
     empty_ends: dict[int, int] = {}  # a line for each number of empty cells at the end
     for line, cells in headerless_rows(path, text, fits, notify, ragged=True):
         if len(cells) < 3 or not all(cells[:2]):
@@ -60,14 +71,14 @@ def _natural(name: str) -> list[str | int]:
     return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d{1,18})", name))]
 
 
-def _long(path: Path, default_system: str) -> dict[str, Probes]:
+def _long(path: Path, text: str, default_system: str, failure: str | None) -> dict[str, Probes]:
     """Each system's scores in a long CSV.
 
     Attempts are ordered by the column `attempt`, else by `probe`, else as the rows are.
     """
-    parse, methods, numbered = ScoreParser(path), set(), False
+    parse, methods, numbered = ScoreParser(path, failure), set(), False
     found: dict[tuple[str, str, str], dict[str, tuple[str, float]]] = {}
-    for row in read_table(path, _COLUMNS, _REQUIRED):
+    for row in table_rows(path, text, _COLUMNS, _REQUIRED, scored_rows(text)):
         where, named = f"{path}, line {row.line}", row["attempt"] or row["probe"]
         if not (row["morph"] and row["subject"]):
             raise MorphkitError(f"{where}: needs a morph and a subject")
@@ -100,12 +111,12 @@ def _long(path: Path, default_system: str) -> dict[str, Probes]:
     return systems
 
 
-def _read_file(path: Path, system: str, notify: Notify) -> dict[str, Probes]:
-    text = read_text(path)
+def _read_file(path: Path, system: str, notify: Notify, failure: str | None) -> dict[str, Probes]:
+    text = read_score_text(path, failure)
     wide = re.search(r"(?i)score\W?_?2\b|score\W+score", text[:2000])
     if not wide and find_header(path, text, _COLUMNS, _REQUIRED):
-        return _long(path, system)
-    return {system: _wide(path, text, notify)}
+        return _long(path, text, system, failure)
+    return {system: _wide(path, text, notify, failure)}
 
 
 def _check(path: Path, systems: dict[str, Probes], thresholds: Thresholds) -> None:
@@ -119,7 +130,11 @@ def _check(path: Path, systems: dict[str, Probes], thresholds: Thresholds) -> No
         )
     if unmatched := thresholds.keys() - systems.keys():
         raise MorphkitError(f"{path}: no scores for {first_few(sorted(unmatched))}, which has a threshold")
+    check_spelling(path, (subject for probes in systems.values() for _, subject in probes))
     for name, probes in systems.items():
+        threshold, similarity = thresholds[name]
+        if not similarity and threshold >= 0:  # with a negative threshold, the scale is plainly signed
+            check_distances(f"{path}, {name}", np.fromiter(chain.from_iterable(probes.values()), float))
         if alone := [morph for morph, count in Counter(morph for morph, _ in probes).items() if count < 2]:
             raise MorphkitError(f"{path}: in {name}, a morph has only one subject: {first_few(alone)}")
     (first, expected), *others = systems.items()
@@ -135,7 +150,9 @@ def _check(path: Path, systems: dict[str, Probes], thresholds: Thresholds) -> No
             )
 
 
-def read_morph_scores(path: Path, thresholds: Thresholds, notify: Notify = lambda _: None) -> dict[str, Attempts]:
+def read_morph_scores(
+    path: Path, thresholds: Thresholds, notify: Notify = lambda _: None, *, failure: str | None = None
+) -> dict[str, Attempts]:
     """Each system's attempts, from a folder with a file for each system or from one file, in one order of morphs."""
     spelling = {system.casefold(): system for system in thresholds}
     if path.is_dir():
@@ -145,7 +162,7 @@ def read_morph_scores(path: Path, thresholds: Thresholds, notify: Notify = lambd
         sources = [(path, next(iter(thresholds)) if len(thresholds) == 1 else path.stem)]
     systems: dict[str, Probes] = {}
     for file, default in sources:
-        for name, probes in _read_file(file, default, notify).items():
+        for name, probes in _read_file(file, default, notify, failure).items():
             name = name if name in thresholds else spelling.get(name.casefold(), name)
             if systems.setdefault(name, probes) is not probes:
                 raise MorphkitError(f"{file}: a second set of scores for {name}")

@@ -175,3 +175,66 @@ def test_formulas_stay_text_in_spreadsheets(tmp_path):
     write_table(tmp_path / "a.csv", ["name", "value"], [(name, -1.5) for name in names])
     assert not any(line[0] in "=+-@" for line in (tmp_path / "a.csv").read_text().splitlines())
     assert read_own_table(tmp_path / "a.csv") == [{"name": name, "value": "-1.5"} for name in names]
+
+
+@pytest.mark.parametrize("model", ["", "m1 "])
+@pytest.mark.parametrize("ids", [(0, 1, 2), ("ann", "bo", "cy")])
+def test_bobs_four_and_five_columns(file, model, ids):
+    file.write_text(
+        "".join(f"{a} {model}{b} s{b}/{k} {0.9 if a == b else 0.1}\n" for a in ids[:2] for b in ids for k in (1, 2))
+    )
+    found = read_scores(file)
+    assert found.of_class(True).tolist() == [0.9] * 4 and found.of_class(False).tolist() == [0.1] * 8
+    assert found.subjects[2].tolist() == [str(ids[0]), str(ids[1])]
+
+
+def test_a_label_before_numbered_subjects_is_not_bobs(file):
+    file.write_text("1 1 1 0.9\n0 1 2 0.1\n1 2 2 0.8\n0 3 4 0.2\n")
+    assert read_scores(file).positive.tolist() == [True, False, True, False]
+
+
+@pytest.mark.parametrize(("mark", "written"), [("-1", "-1"), ("-1", "-1.000"), ("999", "999"), ("no_face", "NO_FACE")])
+@pytest.mark.parametrize("form", ["0.3\n{}\n", "-1 0.3\n-1 {}\n", "label,score\n-1,0.3\n-1,{}\n"])
+def test_a_declared_mark_is_a_failure(file, form, mark, written):
+    file.write_text(form.format(written))
+    np.testing.assert_equal(read_scores(file, failure=mark, distances=True).of_class(False), [0.3, np.nan])
+
+
+def test_a_negative_distance_is_no_match(file):
+    file.write_text("0.3\n-1e-7\n-1\n")
+    with pytest.raises(MorphkitError, match=r"negative distance -1 .*\(1 are negative\).*--failure=-1"):
+        read_scores(file, distances=True)
+    file.write_text("morph,subject,score\nM,a,0.3\nM,b,-1\nM,b,-1\n")
+    assert np.isnan(read_morph_scores(file, {"x": (0.6, False)}, failure="-1")["x"].scores[0, 1]).all()
+    file.write_text("M a 0.3\nM b -1\n")
+    with pytest.raises(MorphkitError, match="negative distance -1"):
+        read_morph_scores(file, {"x": (0.6, False)})
+
+
+@pytest.mark.parametrize(
+    "text", ["reference_subject,probe_subject,score\nA,a,0.8\nb,a,0.1\n", "A a p 0.8\nb a p 0.1\n"]
+)
+def test_ids_that_differ_only_in_case(file, text):
+    file.write_text(text)
+    with pytest.raises(MorphkitError, match="'A' and 'a' differ only in case"):
+        read_scores(file)
+
+
+@pytest.mark.parametrize("odd", ["# 9", "#9", "#"])
+def test_an_id_that_starts_with_a_hash(file, odd):
+    header, rows = (
+        ("reference_subject", "probe_subject", "score"),
+        [(a, b, 0.5) for a in ("a", odd) for b in ("a", odd)],
+    )
+    write_table(file, header, rows)
+    assert read_scores(file).subjects.tolist() == [[a, b] for a, b, _ in rows]
+    save(file, [header, ["# by Ann", " on Monday", " indoors"], *rows, ["# a", "a", 0.1]])
+    assert read_scores(file).subjects.tolist() == [[a, b] for a, b, _ in rows]
+
+
+def test_a_line_that_could_be_a_comment_or_a_morph(file):
+    file.write_text("M\ta\t0.5\nM\tb\t0.5\n# 2\ta\t0.5\n# 2\tb\t0.5\n")
+    with pytest.raises(MorphkitError, match="'# 2' could start a comment or be an id"):
+        read_morph_scores(file, {"x": (0.5, True)})
+    file.write_text(file.read_text().replace("#", "'#"))
+    assert len(read_morph_scores(file, {"x": (0.5, True)})["x"]) == 2
