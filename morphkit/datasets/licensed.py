@@ -4,8 +4,9 @@ import bz2
 import re
 from collections import defaultdict
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import ClassVar
+from xml.etree import ElementTree
 
 import numpy as np
 from pydantic import Field
@@ -18,6 +19,7 @@ from morphkit.files import list_files
 from morphkit.tables import read_text
 
 _MAX_UNPACKED_BYTES = 100_000_000
+_CONTROLLED = "BEE_DIST/FRGC2.0/signature_sets/experiments/FRGC_Exp_2.0.4_Target.xml"
 _IMAGE = r"\.(?:ppm|png|jpe?g|tiff?)(?:\.bz2)?"
 
 
@@ -47,6 +49,8 @@ class _Licensed(Dataset):
         probe.
         """
         named = [replace(sample, role="reference") for sample in own if sample.name in sources]
+        if not named and all(sample.role == "probe" for sample in own):
+            return [replace(own[0], failure="no photo of this subject is listed as controlled, as a reference must be")]
         rest = [sample for sample in own if sample.name not in sources]
         count = min(max((self.photos or len(own)) - len(named), 1), len(rest))
         return named + [rest[at] for at in np.linspace(0, len(rest) - 1, count).round().astype(int)]
@@ -119,7 +123,36 @@ class Frgc(_Licensed):
     path: Path = Path("inputs/frgc")
     photos: int | None = Field(6, ge=2)
 
+    def _lists(self, files: list[Path]) -> list[Path]:
+        return [path for path in files if path.name.lower() == PurePosixPath(_CONTROLLED).name.lower()]
+
+    def _controlled(self, files: list[Path]) -> set[str]:
+        """The names of the photos that were taken in the studio. A photo's number does not tell."""
+        if not (lists := self._lists(files)):
+            raise MorphkitError(
+                f"{self.path}: references must be controlled photos, and the file that lists them is missing; "
+                f"copy {_CONTROLLED} from FRGC into this folder"
+            )
+        try:
+            listed = ElementTree.parse(lists[0]).iterfind(".//{*}presentation")
+        except ElementTree.ParseError as error:
+            raise MorphkitError(f"{lists[0]}: not XML ({error})") from None
+        return {PureWindowsPath(each.get("file-name", "")).stem.lower() for each in listed}
+
     def _found(self, files: list[Path]) -> list[Sample]:
-        """The stills. The .ppm files beside the stills are the textures of range scans."""
+        """The stills, the controlled ones first. The .ppm files beside them are the textures of range scans."""
         names = [(name, path) for path in files if (name := re.fullmatch(r"((\d{5})d(\d+))\.jpe?g", path.name.lower()))]
-        return [Sample(name[2], name[1], path) for name, path in sorted(names, key=lambda each: int(each[0][3]))]
+        controlled = self._controlled(files) if names else set()
+        if names and controlled.isdisjoint(name[1] for name, _ in names):
+            raise MorphkitError(
+                f"{self._lists(files)[0]}: it lists none of the photos here, so none is known to be controlled"
+            )
+        names.sort(key=lambda each: (each[0][1] not in controlled, int(each[0][3])))
+        return [Sample(name[2], name[1], path, "" if name[1] in controlled else "probe") for name, path in names]
+
+    def requirements(self) -> list[Requirement]:
+        present = self.path.is_dir() and bool(self._lists(list_files(self.path)))
+        listing = Requirement(
+            f"FRGC's list of controlled photos in {self.path}", present, f"FRGC's {_CONTROLLED}", "as FRGC"
+        )
+        return [*super().requirements(), *([listing] if self.path.is_dir() else [])]

@@ -8,8 +8,8 @@ from morphkit.errors import MorphkitError
 INSTALL = "pip install 'morphkit[onnx]'"
 
 
-def open_session(path: Path) -> Any:
-    """A session that runs the model on the CPU."""
+def open_session(path: Path, part: bytes | None = None) -> Any:
+    """A session that runs the model, or a part of it, on the CPU."""
     try:
         import onnxruntime
     except ImportError:
@@ -17,6 +17,6 @@ def open_session(path: Path) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # errors are raised, and its warnings are about a model's stated batch size
     try:
-        return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(part or str(path), options, providers=["CPUExecutionProvider"])
     except Exception as error:  # its errors share no base class
         raise MorphkitError(f"{path}: not a readable ONNX model ({error})") from None

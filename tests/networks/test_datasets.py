@@ -30,11 +30,26 @@ def test_feret(tmp_path):
 
 def test_frgc_spreads_its_photos_and_keeps_the_morphs_sources_as_references(tmp_path):
     path = frgc_tree(tmp_path / "frgc", (5, 6), photos=5)
-    assert names(Frgc(path=path, photos=3), "04505") == ["04505d40", "04505d120", "04505d200"]
+    assert names(Frgc(path=path, photos=3), "04505") == ["04505d80", "04505d160", "04505d40"]
     put(tmp_path / "morphs/04505d80_04506d160.jpg", b"")
     samples = Frgc(path=path, photos=2, pairs={"morphs": tmp_path / "morphs"}).samples()
-    expected = [("04505d80", "reference"), ("04505d40", ""), ("04506d160", "reference"), ("04506d40", "")]
+    expected = [("04505d80", "reference"), ("04505d120", ""), ("04506d160", "reference"), ("04506d80", "")]
     assert [(sample.name, sample.role) for sample in samples] == expected
+
+
+def test_frgcs_references_are_controlled_photos(tmp_path):
+    frgc = Frgc(path=frgc_tree(tmp_path, (5, 6)))
+    put(tmp_path / "nd1/Fall2002/04600d01.jpg", b"a training photo, which no list describes")
+    samples = frgc.samples()
+    assert [(each.name, each.role) for each in samples[:3]] == [
+        ("04505d80", ""),
+        ("04505d120", ""),
+        ("04505d40", "probe"),
+    ]
+    assert samples[-1].subject == "04600" and "controlled" in samples[-1].failure
+    next(tmp_path.rglob("*.xml")).unlink()
+    with pytest.raises(MorphkitError, match=r"controlled photos.*missing.*FRGC_Exp_2\.0\.4_Target\.xml"):
+        frgc.samples()
 
 
 @pytest.mark.parametrize("kind", [Feret, Frgc])

@@ -34,6 +34,14 @@ def feret_tree(folder, subjects=(1, 2, 3)):
 
 
 def frgc_tree(folder, subjects=(5, 6, 7), photos=3):
+    """Each subject's first photo is a snapshot, and the others are controlled."""
+    names = (f"nd1/Fall2003/045{subject:02}d{40 * at}.jpg" for subject in subjects for at in range(2, photos + 1))
+    listed = "".join(f'<biometric-signature><presentation file-name="{name}"/></biometric-signature>' for name in names)
+    space = "http://www.bee-biometrics.org/schemas/sigset/0.1"
+    put(
+        folder / "BEE_DIST/FRGC2.0/signature_sets/experiments/FRGC_Exp_2.0.4_Target.xml",
+        f'<biometric-signature-set xmlns="{space}">{listed}</biometric-signature-set>'.encode(),
+    )
     for subject in subjects:
         for photo in range(1, photos + 1):
             place = "Spring2003/045{:02}d{:02}.JPG" if photo < 3 else "Fall2003/2003-245/045{:02}d{:02}.jpg"
