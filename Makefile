@@ -5,7 +5,7 @@ export PATH := $(BIN):$(PATH)
 
 .PHONY: study test lint install
 
-study: install
+study: $(VENV)/installed-study
 	"$(BIN)/dvc" repro
 
 # TESTS="" runs the slow tests too.
@@ -19,9 +19,17 @@ lint: install
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
 
+# A study needs none of the tools for tests and linting.
 install: $(VENV)/installed
+
+INSTALL = "$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable
+
+$(VENV)/installed-study: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) .
+	touch $@
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	"$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
-	touch $@
+	$(INSTALL) ".[dev]"
+	touch $@ $(VENV)/installed-study

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,6 +23,7 @@ Submit = Callable[[list[Any]], Callable[[], list[Any]]]
 
 _MAX_DEFAULT_WORKERS = 16
 _CHUNKS_AHEAD = 4
+_RETRIES = 3
 _WORKER_ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"),
     # glibc would hand each image's memory back, and fault it in again for the next.
@@ -74,11 +75,8 @@ def _local(work: Callable[[Any], Any], workers: int) -> Submit:
     return lambda chunk: pool.submit(task, chunk).result
 
 
-def _cluster(work: Callable[[Any], Any], address: str, *, gpu: bool) -> tuple[Submit, int]:
-    """What starts a chunk on the cluster, and the number of its workers.
-
-    Ray runs a chunk again if its worker dies. All machines must see the study at the same path.
-    """
+def _connected(address: str) -> Any:
+    """Ray, on a cluster that has a CPU."""
     try:
         import ray
     except ImportError:
@@ -91,9 +89,32 @@ def _cluster(work: Callable[[Any], Any], address: str, *, gpu: bool) -> tuple[Su
             ray.init(address, runtime_env={"env_vars": settings | _WORKER_ENVIRONMENT}, logging_level=logging.ERROR)
         except (ConnectionError, ValueError) as error:
             raise MorphkitError(f"MORPHKIT_RAY={address}: {str(error).splitlines()[0]}") from None
-    resources, task = ray.cluster_resources(), _task(work)
-    gpus = int(gpu and "GPU" in resources)
-    remote: Any = ray.remote(num_gpus=gpus, max_calls=0, scheduling_strategy="SPREAD")(lambda chunk: task(chunk))
+    if not ray.cluster_resources().get("CPU"):
+        print(f"MORPHKIT_RAY={address}: the cluster has no CPUs yet; waiting for a worker", file=sys.stderr)
+        ray.get(ray.remote(lambda: None).remote())  # a waiting task is what makes an autoscaler add a machine
+    return ray
+
+
+class _GpuWorker:
+    """A process that keeps one GPU. Plain tasks would not do: CUDA stays on the first GPU that a process was given."""
+
+    def run(self, task: Callable[[list[Any]], list[Any]], chunk: list[Any]) -> list[Any]:
+        return task(chunk)
+
+
+@lru_cache(maxsize=1)
+def _gpu_workers(ray: Any, _job: str) -> list[Any]:
+    """A worker for each free GPU, kept for as long as the job runs. They leave the CPUs to the work that feeds them."""
+    worker = ray.remote(num_gpus=1, num_cpus=0, max_restarts=_RETRIES, max_task_retries=_RETRIES)(_GpuWorker)
+    return [worker.remote() for _ in range(max(int(ray.available_resources().get("GPU", 0)), 1))]
+
+
+def _cluster(work: Callable[[Any], Any], address: str, *, gpu: bool) -> tuple[Submit, Callable[[], int]]:
+    """What starts a chunk on the cluster, and what counts its workers, which may grow in number.
+
+    Ray runs a chunk again if its worker dies. All machines must see the study at the same path.
+    """
+    ray, task = _connected(address), _task(work)
 
     def wait(reference: Any) -> list[Any]:
         try:
@@ -103,15 +124,20 @@ def _cluster(work: Callable[[Any], Any], address: str, *, gpu: bool) -> tuple[Su
         except ray.exceptions.RayError as error:
             raise BrokenExecutor from error
 
-    return lambda chunk: partial(wait, remote.remote(chunk)), int(resources["GPU" if gpus else "CPU"])
+    if gpu and ray.cluster_resources().get("GPU"):
+        workers = _gpu_workers(ray, ray.get_runtime_context().get_job_id())
+        turns, shared = cycle(workers), ray.put(task)
+        return lambda chunk: partial(wait, next(turns).run.remote(shared, chunk)), lambda: len(workers)
+    remote = ray.remote(max_retries=_RETRIES, scheduling_strategy="SPREAD")(lambda chunk: task(chunk))
+    return lambda chunk: partial(wait, remote.remote(chunk)), lambda: max(int(ray.cluster_resources().get("CPU", 0)), 1)
 
 
-def _in_order(submit: Submit, workers: int, chunks: Iterable[list[Any]]) -> Iterator[Any]:
+def _in_order(submit: Submit, workers: Callable[[], int], chunks: Iterable[list[Any]]) -> Iterator[Any]:
     pending: deque[Callable[[], list[Any]]] = deque()
     try:
         for chunk in chunks:
             pending.append(submit(chunk))
-            if len(pending) >= _CHUNKS_AHEAD * workers:
+            if len(pending) >= _CHUNKS_AHEAD * workers():
                 yield from pending.popleft()()
         while pending:
             yield from pending.popleft()()
@@ -125,7 +151,7 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], *, chunk
     if address := os.environ.get("MORPHKIT_RAY"):
         yield from _in_order(*_cluster(work, address, gpu=False), batched(items, chunk))
     elif workers > 1 and len(items) > chunk:
-        yield from _in_order(_local(work, workers), workers, batched(items, chunk))
+        yield from _in_order(_local(work, workers), lambda: workers, batched(items, chunk))
     else:
         for part in batched(items, chunk):
             with threadpool_limits(1, "blas"):  # as in a worker: a product's last bit depends on the threads
