@@ -54,7 +54,7 @@ def _scans(source: CloudDataset, samples: list[Sample]) -> TrainingSet:
     evaluated, keys = source.samples(), set()
     if shared := sorted({each.subject for each in samples} & {each.subject for each in evaluated} - {""}):
         raise MorphkitError(f"these subjects are both trained on and evaluated: {first_few(shared)}")
-    for sample in evaluated:
+    for sample in (each for each in evaluated if not each.failure):
         with suppress(SampleError):
             keys.add(source.key(sample))
     maps: dict[str, list[Depth]] = {}
