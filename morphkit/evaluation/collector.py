@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from morphkit.evaluation.results import Case, Result
+from morphkit.evaluation.results import Case, Group, Result
 from morphkit.metrics.bootstrap import Estimate, PerDraw
 from morphkit.metrics.definitions import Metric
 
@@ -14,6 +14,10 @@ class Rate(NamedTuple):
     values: PerDraw
     n: int  # scores or morphs
     subjects: int
+
+    def minus(self, base: "Rate") -> "Rate":
+        """The paired difference from another rate on the same draws."""
+        return self._replace(values=self.values - base.values)
 
 
 class Failure(NamedTuple):
@@ -35,22 +39,22 @@ class Collector:
     by_group: list[tuple[str, str, Result]] = field(default_factory=list)  # with the attribute and its value
     failures: list[Failure] = field(default_factory=list)
     rates: dict[tuple[Case, Metric], Rate] = field(default_factory=dict)
+    group_rates: dict[tuple[Group, Case, Metric], Rate] = field(default_factory=dict)
 
     def add(self, case: Case, metric: Metric, rate: Rate) -> None:
         self.rates[case, metric] = rate
-        self.results.append(case.result(metric.name, metric.estimate(rate.values, rate.subjects), rate.n))
+        self.results.append(case.result(metric.name, metric.estimate(rate.values, rate.subjects, rate.n), rate.n))
 
     def add_value(self, case: Case, metric: Metric, value: float | None, n: int) -> None:
         """Add a value that has no draws."""
         self.results.append(case.result(metric.name, Estimate(value), n))
 
-    def add_to_group(self, attribute: str, group: str, case: Case, metric: Metric, rate: Rate) -> None:
-        result = case.result(metric.name, metric.estimate(rate.values, rate.subjects), rate.n)
-        self.by_group.append((attribute, group, result))
+    def add_to_group(self, group: Group, case: Case, metric: Metric, rate: Rate) -> None:
+        self.group_rates[group, case, metric] = rate
+        result = case.result(metric.name, metric.estimate(rate.values, rate.subjects, rate.n), rate.n)
+        self.by_group.append((*group, result))
 
     def add_difference(self, case: Case, metric: Metric, base: Case, suffix: str) -> None:
         """Add a rate's paired difference from the same rate in another case, `base`, if that case has it."""
         if base != case and (base, metric) in self.rates:
-            rate = self.rates[case, metric]
-            difference = rate.values - self.rates[base, metric].values
-            self.add(case, metric.difference(suffix), rate._replace(values=difference))
+            self.add(case, metric.difference(suffix), self.rates[case, metric].minus(self.rates[base, metric]))

@@ -3,17 +3,23 @@
 import numpy as np
 
 from morphkit.evaluation.state import Evaluation, Scored
-from morphkit.evaluation.summary import Curves
+from morphkit.evaluation.summary import Curves, Points
 from morphkit.metrics.det import det_curve
-from morphkit.metrics.tally import oriented
-from morphkit.metrics.vulnerability import morph_rates
+from morphkit.metrics.tally import Tally, oriented
+from morphkit.metrics.vulnerability import Attempts, morph_rates
 
 _BINS = 60
 _FMR_PERCENTS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10)
 
 
+def _separation(mated: Tally, attempts: Attempts) -> Points:
+    """The DET curve of mated against morph-to-contributor scores, where a low score says morph."""
+    morphs, bona_fides = (Tally(each, higher_is_match=False) for each in (attempts.scores[attempts.real], mated.values))
+    return det_curve(morphs, bona_fides).round(6).tolist()
+
+
 def add_curves(found: Evaluation, scored: Scored) -> None:
-    """Add the DET curve, MMPMR against FMR, and histograms of the system's own scores."""
+    """Add the DET curves, MMPMR against FMR, and histograms of the system's own scores."""
     scores, threshold = scored.scores, scored.threshold[0]
     mated, non_mated = scores.bona_fide.tallies()
     thresholds = np.array([non_mated.threshold_at(percent)[0] for percent in _FMR_PERCENTS])
@@ -32,6 +38,11 @@ def add_curves(found: Evaluation, scored: Scored) -> None:
         mmpmr={
             method: np.column_stack([fmr, morph_rates(each, thresholds)["prodavg_mmpmr"]]).round(6).tolist()
             for method, each in scores.morphs.items()
+        },
+        separation={
+            method: _separation(mated, each)
+            for method, each in scores.morphs.items()
+            if method not in found.plan.controls
         },
         edges=edges.tolist(),
         counts={name: np.histogram(values, edges)[0].tolist() for name, values in classes.items()},

@@ -9,14 +9,17 @@ from morphkit.evaluation.changes import add_changes
 from morphkit.evaluation.curves import add_curves
 from morphkit.evaluation.demographics import add_demographics
 from morphkit.evaluation.detectors import add_detectors
+from morphkit.evaluation.differences import add_differences
 from morphkit.evaluation.export import export_morphs, export_verification
 from morphkit.evaluation.fidelity import add_fidelity
 from morphkit.evaluation.gallery import add_gallery
 from morphkit.evaluation.losses import add_counts, add_failures
 from morphkit.evaluation.match_rates import add_morph_rates, add_verification
+from morphkit.evaluation.questions import add_questions
 from morphkit.evaluation.scoring import score
 from morphkit.evaluation.shape import add_shape
 from morphkit.evaluation.state import Evaluation, Scored
+from morphkit.evaluation.thresholds import add_other_thresholds
 from morphkit.study.components import Study
 from morphkit.study.plan import Scenario
 
@@ -24,6 +27,7 @@ from morphkit.study.plan import Scenario
 _SCENARIO_STEPS: list[Callable[[Evaluation, Scored], None]] = [
     add_verification,
     add_morph_rates,
+    add_other_thresholds,
     add_demographics,
     add_curves,
     add_gallery,
@@ -33,6 +37,8 @@ _FINAL_STEPS: list[Callable[[Evaluation], None]] = [
     add_failures,
     add_changes,
     add_attack_potential,
+    add_differences,
+    add_questions,
     add_fidelity,
     add_detectors,
     add_counts,

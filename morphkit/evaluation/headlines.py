@@ -38,16 +38,18 @@ def headline_rows(results: list[Result], summary: Summary) -> Iterator[Result]:
     yield from _detector_rows(results, summary)
 
 
-def headlines(rows: Iterable[Result]) -> dict[str, Any]:
-    """The rows' values, nested by dataset, method, system and metric.
+def headline_name(row: Result) -> list[str]:
+    """A row's keys in metrics.json: its dataset, method, system and metric, with the media unless both are digital."""
+    media = "" if (row.enrolled, row.probe) == (DIGITAL, DIGITAL) else f"_{row.enrolled}_{row.probe}"
+    return [*filter(None, (row.dataset, row.method, row.system)), row.metric + media]
 
-    The media join the name unless both are digital.
-    """
+
+def headlines(rows: Iterable[Result]) -> dict[str, Any]:
+    """The rows' values, nested by the keys of `headline_name`."""
     tree: dict[str, Any] = {}
     for row in rows:
-        media = "" if (row.enrolled, row.probe) == (DIGITAL, DIGITAL) else f"_{row.enrolled}_{row.probe}"
-        node = tree
-        for key in filter(None, (row.dataset, row.method, row.system)):
+        node, (*parents, name) = tree, headline_name(row)
+        for key in parents:
             node = node.setdefault(key, {})
-        node[row.metric + media] = None if row.value is None else float(f"{round(row.value, 3):.4g}") + 0.0
+        node[name] = None if row.value is None else float(f"{round(row.value, 3):.4g}") + 0.0
     return tree

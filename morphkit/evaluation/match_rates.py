@@ -20,6 +20,8 @@ def add_verification(found: Evaluation, scored: Scored) -> None:
     if scored.sets_threshold:
         rates["fmr"] = rates["fmr"][:1]  # every draw meets the target, so the draws say nothing about this FMR
     rates["threshold"] = oriented(threshold, scored.scores.higher_is_match)
+    if scored.is_fixed:
+        found.summary.fixed_thresholds[scored.system] = float(rates["threshold"][0])
     for name, over in (("threshold", non_mated), ("fmr", non_mated), ("fnmr", mated), ("eer", mated)):
         collector.add(case, METRICS[name], Rate(rates[name], over.count, over.subjects))
     failures = mated.failures + non_mated.failures

@@ -40,6 +40,9 @@ class Case(NamedTuple):
         return Result(*self, metric, estimate.value, estimate.lo, estimate.hi, n)
 
 
+Group = tuple[str, str]
+"""An attribute and one of its values, as gender and female."""
+
 _NUMBERS = {"value": "float64", "lo": "float64", "hi": "float64", "n": "int64"}
 _ESTIMATE = ["value", "lo", "hi"]
 

@@ -39,6 +39,7 @@ class Evaluation:
             extractors={name: store.system for name, store in self.extractors.items()},
             groups=self._groups(),
             lead=min(self.systems, key=lambda name: self.systems[name].system.baseline),
+            headline="gmap_ma_acquired" if self.is_3d else "prodavg_mmpmr",
         )
 
     def _extractors(self) -> dict[str, TemplateStore]:
@@ -79,6 +80,13 @@ class Scored:
     def sets_threshold(self) -> bool:
         """Whether the threshold comes from this scenario's own non-mated scores."""
         return self.evaluation.settings.threshold == "scenario" or self.scenario == DIGITAL_SCENARIO
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether the system's threshold is given, so that no FMR is its target."""
+        if self.scenario == DIGITAL_SCENARIO:
+            return not self.sets_threshold
+        return self.system in self.evaluation.summary.fixed_thresholds
 
     @cached_property
     def threshold(self) -> PerDraw:

@@ -1,10 +1,11 @@
 """What the report needs to know of a dataset, beyond the table of results."""
 
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
+from morphkit.evaluation.results import Group, Result
 from morphkit.files import write_bytes
 from morphkit.study.detector_scores import DetectorRun
 from morphkit.study.plan import Scenario
@@ -26,6 +27,7 @@ class Curves(BaseModel):
     threshold: float | None
     det: Points  # FMR and FNMR
     mmpmr: dict[str, Points]  # FMR and ProdAvg MMPMR, by method
+    separation: dict[str, Points] = {}  # BSCER and MACER of mated against morph scores, by method
     edges: list[float]  # of the histograms' bins
     counts: dict[str, list[int]]  # the histograms of mated scores, non-mated ones, and each method's
 
@@ -41,7 +43,7 @@ class GalleryMorph(BaseModel):
 class DetectorCurve(BaseModel):
     training: str
     medium: str
-    det: Points  # BPCER and APCER
+    det: Points  # BSCER and MACER
 
 
 class DetectorSummary(BaseModel):
@@ -51,15 +53,46 @@ class DetectorSummary(BaseModel):
     curves: list[DetectorCurve] = []
 
 
+Question = Literal["media", "methods", "systems", "groups"]
+
+
+class Difference(BaseModel):
+    """A paired difference that a finding may state."""
+
+    question: Question
+    row: Result  # its interval allows for the number of differences that answer the same question
+    base: str  # the medium, method, system or group that it is the difference from
+    subjects: int
+    group: Group | None = None
+
+
+class FalseMatches(BaseModel):
+    """A group that supplies most of a system's digital false matches, and far more than its share."""
+
+    system: str
+    group: Group
+    count: int
+    total: int
+    largest: str  # the attribute's group that has the most subjects
+
+
 class Summary(BaseModel):
     subjects: int
     references: int
     probes: int
     controls: list[str]  # the methods that make no morphs
+    bounds: list[str] = []  # those among them that have rates but no images, and show the most that a morph can do
     systems: dict[str, System]
     extractors: dict[str, System]
     groups: dict[str, list[str]]  # the systems that G-MAP and MAP take together
     lead: str  # the system that ranks the gallery and guards the gate
+    headline: str = "prodavg_mmpmr"  # the metric in which the findings compare methods and systems
+    fixed_thresholds: dict[str, float] = {}  # of the systems whose threshold is given, and not set for an FMR
+    rejecting: list[str] = []  # the systems that reject most of their own users
+    judged: list[str] = []  # the systems that the findings compare
+    matched_on: list[str] = []  # the attributes in which every morph's contributors agree
+    differences: list[Difference] = []
+    false_matches: list[FalseMatches] = []
     notes: Notes = {}
     curves: list[Curves] = []
     gallery: list[GalleryMorph] = []

@@ -13,6 +13,7 @@ class Interval(Enum):
     PERCENTILE = auto()  # a value without limits
     SUBJECT_RATE = auto()  # a rate to which each subject adds its own share
     PAIR_RATE = auto()  # a rate over pairs of subjects
+    MORPH_RATE = auto()  # a rate over pairs that rests on a threshold's few scores, and so is bias-corrected
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,13 @@ class Metric:
     limits: tuple[float, float] = (0, 100)
     of_bona_fides: bool = False  # a detector's rate that is counted over bona fides, and not over morphs
 
-    def estimate(self, values: PerDraw, subjects: int) -> Estimate:
-        """The value and its interval, from the value in each draw of that many subjects."""
+    def estimate(self, values: PerDraw, subjects: int, count: int | None = None) -> Estimate:
+        """The value and its interval, from the value in each draw of that many subjects and `count` items."""
         if self.interval in (Interval.NONE, Interval.PERCENTILE):
             return interval(values[: 1 if self.interval is Interval.NONE else None])
-        return rate_interval(values, subjects, limits=self.limits, of_pairs=self.interval is Interval.PAIR_RATE)
+        pairs = None if self.interval is Interval.SUBJECT_RATE else count
+        corrected = self.interval is Interval.MORPH_RATE
+        return rate_interval(values, subjects, limits=self.limits, pairs=pairs, corrected=corrected)
 
     def variant(self, suffix: str) -> "Metric":
         """The same metric in a special case, which the suffix of its name tells."""
@@ -39,7 +42,7 @@ class Metric:
         return Metric(self.name + suffix, f"Change in {self.label}", Interval.SUBJECT_RATE, (-span, span))
 
 
-OPERATING_PERCENTS = {"0p1": 0.1, "1": 1.0, "5": 5.0}
+OPERATING_PERCENTS = {"0p1": 0.1, "1": 1.0, "5": 5.0, "10": 10.0}
 
 _TABLE = [
     # A recogniser on bona fides
@@ -49,34 +52,38 @@ _TABLE = [
     Metric("eer", "EER", Interval.SUBJECT_RATE),
     Metric("failures", "Comparisons that failed", Interval.NONE),
     # A recogniser on morphs
-    Metric("minmax_mmpmr", "MinMax MMPMR", Interval.PAIR_RATE),
-    Metric("prodavg_mmpmr", "ProdAvg MMPMR", Interval.PAIR_RATE),
-    Metric("rmmr", "RMMR", Interval.SUBJECT_RATE, limits=(0, 200)),
+    Metric("minmax_mmpmr", "MinMax MMPMR", Interval.MORPH_RATE),
+    Metric("prodavg_mmpmr", "ProdAvg MMPMR", Interval.MORPH_RATE),
+    Metric("prodavg_mmpmr_matched", "ProdAvg MMPMR, threshold set on matched pairs", Interval.MORPH_RATE),
+    Metric("prodavg_mmpmr_alone", "ProdAvg MMPMR, threshold set within the group", Interval.MORPH_RATE),
+    Metric("rmmr", "RMMR", Interval.MORPH_RATE, limits=(0, 200)),
     Metric("ftar", "FTAR", Interval.SUBJECT_RATE),
-    Metric("gmap_ma", "G-MAP-MA", Interval.PAIR_RATE),
-    Metric("gmap_ma_acquired", "G-MAP-MA without failures to acquire", Interval.PAIR_RATE),
+    Metric("gmap_ma", "G-MAP-MA", Interval.MORPH_RATE),
+    Metric("gmap_ma_acquired", "G-MAP-MA without failures to acquire", Interval.MORPH_RATE),
     # A group of recognisers
-    Metric("gmap_mamf", "G-MAP-MAMF", Interval.PAIR_RATE),
-    Metric("gmap", "G-MAP", Interval.PAIR_RATE),
-    Metric("map", "MAP", Interval.PAIR_RATE),  # with the suffix _r{probes}_c{systems}
+    Metric("gmap_mamf", "G-MAP-MAMF", Interval.MORPH_RATE),
+    Metric("gmap", "G-MAP", Interval.MORPH_RATE),
+    Metric("map", "MAP", Interval.MORPH_RATE),  # with the suffix _r{probes}_c{systems}
     # A detector, or a recogniser's scores taken as one
     Metric("d_eer", "D-EER", Interval.SUBJECT_RATE),
     *(
-        Metric(f"apcer_at_bpcer_{suffix}", f"APCER at {percent:g}% BPCER", Interval.SUBJECT_RATE)
+        Metric(f"apcer_at_bpcer_{suffix}", f"MACER at {percent:g}% BSCER", Interval.SUBJECT_RATE)
         for suffix, percent in OPERATING_PERCENTS.items()
     ),
     *(
-        Metric(f"bpcer_at_apcer_{suffix}", f"BPCER at {percent:g}% APCER", Interval.SUBJECT_RATE, of_bona_fides=True)
+        Metric(f"bpcer_at_apcer_{suffix}", f"BSCER at {percent:g}% MACER", Interval.SUBJECT_RATE, of_bona_fides=True)
         for suffix, percent in OPERATING_PERCENTS.items()
     ),
     Metric("apcer", "Morphs missed", Interval.SUBJECT_RATE),
     Metric("bpcer_unwarped", "Bona fides called morphs", Interval.SUBJECT_RATE, of_bona_fides=True),
     Metric("bpcer_warped", "Warped bona fides called morphs", Interval.SUBJECT_RATE, of_bona_fides=True),
     Metric("not_scored", "Images without a score", Interval.NONE),
-    Metric("gate", "Morphs that pass the gate", Interval.PAIR_RATE),  # with the suffix _{recogniser}
+    Metric("gate", "Morphs that pass the gate", Interval.MORPH_RATE),  # with the suffix _{recogniser}
     # Fidelity
     Metric("fid", "FID", Interval.NONE),
     Metric("kid", "KID", Interval.NONE),
+    Metric("fid_floor", "FID's floor", Interval.NONE),
+    Metric("kid_floor", "KID's floor", Interval.NONE),
     Metric("fid_bona_fides", "Bona fides", Interval.NONE),
     # The shape of 3D morphs
     Metric("registration_residual_mm", "Registration residual", Interval.NONE),

@@ -1,4 +1,7 @@
-"""A morph detector's error rates. APCER: morphs called bona fide. BPCER: bona fides called morphs."""
+"""A morph detector's error rates. MACER: morphs called bona fide. BSCER: bona fides called morphs.
+
+The metrics' names keep the older terms, APCER and BPCER.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -40,8 +43,8 @@ def detection_rates(
     genuine, attacks = tallies(higher_is_morph)
     figures, notes = {"d_eer": equal_error_rate(attacks, genuine)}, {}
     sides = {
-        "apcer_at_bpcer": (genuine, attacks, "a BPCER", "bona fide scores"),
-        "bpcer_at_apcer": (*tallies(not higher_is_morph)[::-1], "an APCER", "morph scores"),
+        "apcer_at_bpcer": (genuine, attacks, "a BSCER", "bona fide scores"),
+        "bpcer_at_apcer": (*tallies(not higher_is_morph)[::-1], "a MACER", "morph scores"),
     }
     for name, (fixed, other, rate, what) in sides.items():
         for suffix, target in OPERATING_PERCENTS.items():

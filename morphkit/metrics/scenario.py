@@ -10,6 +10,9 @@ from morphkit.metrics.bootstrap import Draws, PerDraw
 from morphkit.metrics.tally import Tally, equal_error_rate
 from morphkit.metrics.vulnerability import Attempts, failure_rate, morph_rates, without_failures
 
+BAND = 3.0 ** np.array([-1, -0.5, 0, 0.5, 1])
+"""The multiples of the target FMR over which a rate is averaged, so that no single score decides it."""
+
 
 @dataclass(frozen=True)
 class Comparisons:
@@ -27,8 +30,16 @@ class Comparisons:
         )
 
     def among(self, members: NDArray[np.bool_]) -> "Comparisons":
-        kept = members[self.subjects].all(1)
+        return self.select(members[self.subjects].all(1))
+
+    def select(self, kept: NDArray[np.bool_]) -> "Comparisons":
         return Comparisons(self.scores[kept], self.subjects[kept])
+
+
+def band_thresholds(non_mated: Tally, fmr_percent: float) -> list[PerDraw]:
+    """The thresholds at the `BAND`'s FMRs. The first is NaN if there are too few scores for it."""
+    # Past a third, the band would reach an FMR of 100%.
+    return [non_mated.threshold_at(min(float(f"{fmr_percent * each:.12g}"), 99)) for each in BAND]
 
 
 def verification_figures(mated: Tally, non_mated: Tally, threshold: PerDraw) -> dict[str, PerDraw]:

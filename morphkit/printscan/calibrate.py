@@ -61,7 +61,7 @@ def _detail(image: np.ndarray) -> float:
 def _agreement(medium: SimulatedMedium | None, pairs: Sequence[Pair]) -> tuple[Agreement, float]:
     """How well a medium agrees with the scans, and the noise that it leaves unexplained."""
     rng, figures = np.random.default_rng(0), []
-    quiet = medium and medium.model_copy(update={"edge_noise": 0, "grain": None})
+    quiet = medium and medium.model_copy(update={"edge_noise": 0, "ink_texture": 0, "grain": None})
     for original, scanned in pairs:
         clean, noisy = (_inner(each.apply(original, rng) if each else original) for each in (quiet, medium))
         scan = _inner(scanned)

@@ -16,7 +16,7 @@ def lay_ink(
     Edge noise, then `levels[lift, level]`. `grey` has a border of one pixel; `chance` is 2 x H x W uniform bytes.
     """
     height, width = image.shape[:2]
-    out, jitter = np.empty_like(image), np.empty(width, np.int32)
+    out, jitter = np.empty(image.shape, np.uint8), np.empty(width, np.int32)
     for y in range(height):
         above, row, below, swing = grey[y], grey[y + 1], grey[y + 2], chance[0, y]
         for x in range(width):  # a loop of its own, which vectorises
@@ -28,3 +28,10 @@ def lay_ink(
             for channel in range(3):
                 out[y, x, channel] = levels[lift, np.uint8(min(max(image[y, x, channel] + shift, 0), 255))]
     return out
+
+
+@numba.njit(cache=True, nogil=True)
+def scatter_dots(levels: NDArray[np.uint8], chance: NDArray[np.uint8], swings: NDArray[np.int16]) -> None:
+    """Add `swings[chance, level]` to each of a flat array's levels, in place."""
+    for at in range(len(levels)):
+        levels[at] = min(max(levels[at] + swings[chance[at], levels[at]], 0), 255)

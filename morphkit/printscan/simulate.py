@@ -1,17 +1,17 @@
 """Simulated print-and-scan, after Ferrara, Franco and Maltoni (2021).
 
-The steps are printer blur, noise along edges, a tone curve, noise in the dark areas and scanner blur.
-The default figures follow a public implementation, not the paper. A colour map and grain, off by default, follow;
-`morphkit sheets calibrate` fits them all.
+The steps are printer blur, noise along edges, a tone curve, noise in the dark areas, ink texture, scanner blur,
+a colour map and paper grain. A preset gives their figures; `morphkit sheets calibrate` fits them to real scans.
 """
 
 from functools import cache
-from typing import Annotated, Any
+from statistics import NormalDist
+from typing import Annotated, Any, Literal
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from morphkit.images import Image
 from morphkit.settings import Settings
@@ -22,6 +22,19 @@ _DARK_LEVEL = 32
 Level = Annotated[float, Field(ge=0, le=255)]
 Mix = tuple[float, float, float, float]
 
+# `mild` is a good photo printer, and the fields' defaults are `harsh`, which follows a public implementation.
+_MILD = {
+    "printer_blur": 0.45,
+    "scanner_blur": 0.5,
+    "edge_noise": 0.2,
+    "dark_noise": 0,
+    "tone": (4, 66, 128, 190, 251),
+    "ink_texture": 2.0,
+    "grain": (0.4, 0.9),
+    "grain_size": 0.8,
+}
+_OWN_MEDIUM = {"printer_blur", "scanner_blur", "tone"}
+
 
 def blur(image: NDArray[Any], sigma: float) -> NDArray[Any]:
     return cv2.GaussianBlur(image, (0, 0), sigma) if sigma > 0 else image
@@ -31,6 +44,13 @@ def grain_kernel(sigma: float) -> NDArray[np.float64]:
     """A Gaussian that keeps the variance of white noise."""
     kernel = cv2.getGaussianKernel(2 * int(4 * sigma) + 3, max(sigma, 0.01)).ravel()
     return kernel / np.linalg.norm(kernel)
+
+
+@cache
+def _normal_table() -> NDArray[np.float32]:
+    """A standard normal value for each uniform byte."""
+    quantiles = np.array([NormalDist().inv_cdf((byte + 0.5) / 256) for byte in range(256)], np.float32)
+    return quantiles / quantiles.std()
 
 
 @cache
@@ -48,32 +68,56 @@ def _ink_levels(tone: tuple[float, ...] | None, dark_noise: float) -> NDArray[np
     return np.minimum(levels + lifts * (levels < _DARK_LEVEL) + 0.5, 255).astype(np.uint8)
 
 
+@cache
+def _dot_swings(texture: float) -> NDArray[np.int16]:
+    """The change from ink dots, for each uniform byte and each level. Bare paper and solid ink show no dots."""
+    cover, swing = np.linspace(0, 1, 256), np.linspace(-1, 1, 256)[:, None] * np.sqrt(3)
+    return np.rint(texture * swing * 2 * np.sqrt(cover * (1 - cover))).astype(np.int16)
+
+
 class SimulatedMedium(Settings):
+    preset: Literal["mild", "harsh"] = Field("mild", exclude=True)  # gives the settings that are left out
     printer_blur: float = Field(1.5, ge=0, le=20)  # Gaussian sigma in pixels
     scanner_blur: float = Field(1.5, ge=0, le=20)
     edge_noise: float = Field(0.5, ge=0, le=10)  # largest change, per level of gradient
     dark_noise: float = Field(20, ge=0, le=255)  # largest lift, in levels
     tone: tuple[Level, ...] | None = Field(None, min_length=2)  # outputs at evenly spaced inputs
+    ink_texture: float = Field(0, ge=0, le=50)  # standard deviation at half cover, in levels
     colour: tuple[Mix, Mix, Mix] | None = None  # red, green and blue, each as shares of the three and an offset
     grain: tuple[Level, ...] | None = Field(None, min_length=2)  # standard deviations at evenly spaced outputs
     grain_size: float = Field(0, ge=0, le=20)  # Gaussian sigma in pixels
     grain_colour: float = Field(0, ge=0, le=1)  # the share of its variance that differs between channels
 
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, values: Any) -> Any:
+        """Fill in the preset. An entry with its own blurs and tone curve, as a fitted one, takes nothing from mild."""
+        if not isinstance(values, dict):
+            return values
+        preset = values.get("preset", "harsh" if values.keys() >= _OWN_MEDIUM else "mild")
+        return {**(_MILD if preset == "mild" else {}), **values, "preset": preset}
+
     def _add_grain(self, image: Image, scale: float, rng: np.random.Generator) -> Image:
-        shared, own = np.sqrt([1 - self.grain_colour, self.grain_colour])
         kernel = grain_kernel(self.grain_size * scale)
-        white = rng.standard_normal((*image.shape[:2], 4), np.float32)
-        noise = cv2.sepFilter2D(cv2.transform(white, np.c_[own * np.eye(3), [shared] * 3]), -1, kernel, kernel)
+        layers = 4 if self.grain_colour else 1
+        chance = np.frombuffer(rng.bytes(layers * image[..., 0].size), np.uint8).reshape(*image.shape[:2], layers)
+        white = cv2.LUT(chance, _normal_table())
+        shared, own = np.sqrt([1 - self.grain_colour, self.grain_colour])
+        mix = np.c_[own * np.eye(3), [shared] * 3][:, -layers:]
+        noise = cv2.transform(cv2.sepFilter2D(white, -1, kernel, kernel), mix)
         return cv2.add(image, noise * cv2.LUT(image, _tone_table(self.grain)), dtype=cv2.CV_8U)
 
     def apply(self, image: Image, rng: np.random.Generator) -> Image:
-        from morphkit.printscan.ink import lay_ink
+        from morphkit.printscan.ink import lay_ink, scatter_dots
 
         scale = max(image.shape[:2]) / REFERENCE_PX
         printed = blur(image, self.printer_blur * scale)
         chance = np.frombuffer(rng.bytes(2 * image[..., 0].size), np.uint8).reshape(2, *image.shape[:2])
         grey = cv2.copyMakeBorder(cv2.cvtColor(printed, cv2.COLOR_RGB2GRAY), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
         inked = lay_ink(printed, grey, chance, _ink_levels(self.tone, self.dark_noise), self.edge_noise)
+        if self.ink_texture:
+            dots = np.frombuffer(rng.bytes(inked.size), np.uint8)
+            scatter_dots(inked.reshape(-1), dots, _dot_swings(self.ink_texture))
         scanned = blur(inked, self.scanner_blur * scale)
         if self.colour:
             scanned = cv2.transform(scanned, np.array(self.colour))

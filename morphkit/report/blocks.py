@@ -46,6 +46,7 @@ class Table:
     rows: Sequence[Sequence[str | Number]]
     note: str = ""
     folded: bool = False  # shown only on a click
+    shown: bool = True  # false for one that repeats another: it is only written to its file
 
     @property
     def numeric(self) -> list[bool]:
@@ -60,6 +61,7 @@ class Plot:
     title: str
     draw: Callable[[Any], None]
     inches: tuple[float, float] = (4.4, 3.4)
+    shown: bool = True  # as for a table
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class Gallery:
 
     title: str
     strips: Sequence[Sequence[Picture]]
+    large: bool = False  # one strip to a row, with enough pixels to judge the detail
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,16 @@ Block = str | Table | Plot | Gallery | Listing
 class Section:
     title: str
     blocks: Sequence[Block]
-    findings: Sequence[str] = ()  # plain sentences for the top of the page
+    findings: Sequence[str] = ()  # plain sentences, which open the section
+
+
+@dataclass(frozen=True)
+class Overview:
+    """A dataset in one screen."""
+
+    verdict: Sequence[str]  # sentences, the main one first
+    chart: Plot | None
+    morph: Gallery | None
 
 
 @dataclass(frozen=True)
@@ -102,3 +114,4 @@ class Chapter:
     title: str
     sections: Sequence[Section]
     label: str = ""
+    overview: Overview | None = None

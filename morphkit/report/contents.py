@@ -3,9 +3,11 @@
 from morphkit.evaluation.results import Results, load_results
 from morphkit.evaluation.summary import Summary
 from morphkit.report.blocks import Chapter
+from morphkit.report.overview import overview
 from morphkit.report.sections import (
     attack_potential,
     detector_errors,
+    differences,
     failures,
     fidelity,
     gallery,
@@ -25,13 +27,14 @@ from morphkit.study.layout import RESULTS
 _SECTIONS = (
     morphs3d,
     vulnerability,
+    differences,
     media,
+    groups,
     print_scan_paper,
     attack_potential,
     detector_errors,
     recognition,
     fidelity,
-    groups,
     print_runs,
     gallery,
     failures,
@@ -40,13 +43,18 @@ _SECTIONS = (
 
 def _chapter(context: Context) -> Chapter:
     sections = [section for module in _SECTIONS for section in module.sections(context)]
-    return Chapter(context.dataset, sections, context.source.label)
+    return Chapter(context.dataset, sections, context.source.label, overview(context))
+
+
+def contexts_of(study: Study) -> list[Context]:
+    """What the report knows about each dataset of the study here."""
+    results = Results(load_results())
+    return [
+        Context(study, name, results.where(dataset=name), Summary.read(RESULTS / name)) for name in study.dataset_names
+    ]
 
 
 def chapters_of(study: Study) -> list[Chapter]:
-    """A chapter for each dataset of the study here, and one on what made the results."""
-    results = Results(load_results())
-    contexts = [
-        Context(study, name, results.where(dataset=name), Summary.read(RESULTS / name)) for name in study.dataset_names
-    ]
+    """A chapter for each dataset, and one on what made the results."""
+    contexts = contexts_of(study)
     return [*map(_chapter, contexts), provenance.chapter(contexts)]

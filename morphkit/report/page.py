@@ -13,18 +13,18 @@ from morphkit.parallel import parallel_map
 from morphkit.report.blocks import Block, Chapter, Picture, Plot, Table
 from morphkit.report.latex import latex_table
 
-_THUMBNAIL_PX = 260
+_THUMBNAIL_PX, _LARGE_PX = 260, 720
 
 
 def _data_url(kind: str, data: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
 
 
-def _thumbnail(picture: Picture) -> str:
+def _thumbnail(picture: Picture, large: bool) -> str:
     photo, buffer = Pillow.fromarray(picture.image), io.BytesIO()
-    photo.thumbnail((_THUMBNAIL_PX, _THUMBNAIL_PX))
+    photo.thumbnail((_LARGE_PX if large else _THUMBNAIL_PX,) * 2)
     comment = f"FACE MORPH made with morphkit for evaluation: {picture.caption}" if picture.morph else ""
-    photo.save(buffer, "JPEG", quality=85, comment=comment)
+    photo.save(buffer, "JPEG", quality=92 if large else 85, comment=comment)
     return _data_url("jpeg", buffer.getvalue())
 
 
@@ -32,7 +32,8 @@ def _titled(chapters: Sequence[Chapter]) -> Iterator[tuple[Table | Plot, str]]:
     """Each table and plot, under a title that makes sense away from the page."""
     for chapter in chapters:
         source = ", ".join(filter(None, (chapter.title, chapter.label)))
-        for block in (block for section in chapter.sections for block in section.blocks):
+        chart = chapter.overview and chapter.overview.chart
+        for block in (chart, *(block for section in chapter.sections for block in section.blocks)):
             if isinstance(block, Table | Plot):
                 yield block, f"{block.title} ({source})"
 
@@ -57,7 +58,8 @@ def write_tables(chapters: Sequence[Chapter], folder: Path) -> None:
 
 
 def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
-    return [(kind, list(run)) for kind, run in groupby(blocks, lambda block: type(block).__name__)]
+    shown = (block for block in blocks if not isinstance(block, Table | Plot) or block.shown)
+    return [(kind, list(run)) for kind, run in groupby(shown, lambda block: type(block).__name__)]
 
 
 def render_page(

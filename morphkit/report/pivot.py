@@ -46,9 +46,9 @@ def by_metric(headings: dict[str, str]) -> dict[str, dict[str, str]]:
     return {heading: {"metric": metric} for metric, heading in headings.items()}
 
 
-def in_words(result: Result, unit: str = "%", *, signed: bool = False) -> str:
+def in_words(result: Result, unit: str = "%", *, signed: bool = False, digits: int = 1) -> str:
     """A value with its interval, for a sentence."""
-    shown = number(result, signed=signed)
+    shown = number(result, digits=digits, signed=signed)
     return f"{shown.text}{unit}" + (f" ({shown.detail})" if shown.detail else "")
 
 

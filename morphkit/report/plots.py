@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from morphkit.evaluation.results import Result
+from morphkit.metrics.differences import is_clear
 from morphkit.report.blocks import number
 
-_DET_TICKS = (0.01, 0.1, 1, 5, 20, 50, 80)
+_DET_TICKS = np.array([0.001, 0.01, 0.1, 0.5, 2, 5, 10, 20, 40, 60, 80, 90, 95, 99, 99.9])
+_MOST_TICKS = 9
 _LINES = ("-", "--", "-.", ":")
 
 
@@ -17,23 +19,49 @@ def _probit(percents: Any) -> Any:
     return np.vectorize(NormalDist().inv_cdf, otypes=[float])(np.clip(np.asarray(percents) / 100, 1e-9, 1 - 1e-9))
 
 
+def _det_ticks(rates: Any) -> Any:
+    """The ticks that just enclose the rates, without those of 0 and 100."""
+    inner = rates[(rates > 0) & (rates < 100)]
+    least, most = (inner.min(), inner.max()) if len(inner) else (0.1, 20)
+    first = np.clip(np.searchsorted(_DET_TICKS, least) - 1, 0, len(_DET_TICKS) - 3)
+    return _DET_TICKS[first : max(np.searchsorted(_DET_TICKS, most, "right"), first + 2) + 1]
+
+
 def det(curves: Mapping[str, Any], labels: tuple[str, str], axes: Any) -> None:
-    """Draw DET curves, from rows of two error rates in percent, on probit axes. A rate of 0 lies off such axes."""
-    shown = False
+    """Draw DET curves, from rows of two error rates in percent, on probit axes that fit them.
+
+    A rate of 0 lies off such axes.
+    """
+    visible = [np.empty((0, 2))]
     for index, (name, points) in enumerate(curves.items()):
         rates = np.reshape(points, (-1, 2))
         off = "" if rates.any(1).all() else " (no overlap)"
-        shown |= not off
+        visible.append(rates[rates.all(1)])
         axes.plot(*_probit(rates).T, _LINES[index % len(_LINES)], label=name + off, linewidth=1.3)
-    if not shown:
+    if not len(shown := np.concatenate(visible)):
         axes.text(0.5, 0.5, "The classes do not overlap", ha="center", color="0.4", transform=axes.transAxes)
-    ticks = _probit(_DET_TICKS)
-    for axis, label in zip((axes.xaxis, axes.yaxis), labels, strict=True):
-        axis.set_ticks(ticks, [f"{tick:g}" for tick in _DET_TICKS])
+    across, up = map(_det_ticks, shown.T)
+    for axis, label, ticks in zip((axes.xaxis, axes.yaxis), labels, (across, up), strict=True):
+        kept = ticks[:: 1 if len(ticks) <= _MOST_TICKS else 2]
+        axis.set_ticks(_probit(kept), [f"{tick:g}" for tick in kept])
         axis.set_label_text(f"{label} (%)")
-    axes.set(xlim=(_probit(0.004), ticks[-1]), ylim=(_probit(0.05), ticks[-1]))
+    axes.set(xlim=_probit(across[[0, -1]]), ylim=_probit(up[[0, -1]]))
     axes.grid(color="0.92")
     axes.figure.legend(loc="outside lower center")
+
+
+def against_fmr(curves: Mapping[str, Any], marked: float | None, axes: Any) -> None:
+    """Draw MMPMR against FMR, from rows of the two in percent. A line marks the FMR of the tables."""
+    for index, (name, points) in enumerate(curves.items()):
+        rates = np.reshape(points, (-1, 2))
+        axes.plot(*rates[rates[:, 0] > 0].T, _LINES[index % len(_LINES)], marker=".", label=name, linewidth=1.3)
+    if marked:
+        axes.axvline(marked, color="0.4", linewidth=0.8)
+    axes.set(xscale="log", xlabel="FMR (%)", ylabel="ProdAvg MMPMR (%)", ylim=(-2, 102))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.tick_params(which="minor", labelbottom=False)
+    axes.grid(color="0.92")
+    axes.figure.legend(loc="outside lower center", ncols=2)
 
 
 def histograms(
@@ -70,7 +98,7 @@ def forest(rows: Sequence[tuple[str, Result]], label: str, axes: Any) -> None:
 
 
 def excludes_zero(row: Result) -> bool:
-    return row.lo is not None and row.hi is not None and (row.lo > 0 or row.hi < 0)
+    return is_clear(row.lo, row.hi)
 
 
 def heat_map(

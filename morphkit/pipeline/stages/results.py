@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from morphkit.evaluation.collector import Failure
 from morphkit.evaluation.dataset import evaluate
+from morphkit.evaluation.headline_draws import write_draws
 from morphkit.evaluation.headlines import headline_rows, headlines
 from morphkit.evaluation.results import Result, write_results
 from morphkit.evaluation.state import Evaluation
@@ -31,6 +32,8 @@ def run() -> None:
     with staged_folder(RESULTS) as out:
         names = study.dataset_names
         found = [evaluate(study, dataset, out / dataset) for dataset in track(names, "Results", len(names))]
+        for each in found:
+            write_draws(each, out / each.dataset)
     collectors = [each.collector for each in found]
     write_results(RESULTS_TABLE, (row for each in collectors for row in each.results))
     chosen = (row for each in found for row in headline_rows(each.collector.results, each.summary))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from textwrap import fill
 
 from morphkit.report import plots
 from morphkit.report.blocks import Block, Number, Plot, Section, Table, number
@@ -12,31 +13,29 @@ from morphkit.study.layout import DIGITAL
 _MOST_ROWS = 12
 
 
+def _least_of(group: str, systems: list[str]) -> str:
+    return f"MAMF, {group}: " + (f"least of {listed(systems)}" if len(systems) > 1 else f"{systems[0]} alone")
+
+
 def _gmap_table(context: Context, suffix: str, title: str) -> Table:
-    results, systems = context.results, list(context.summary.systems)
-    groups = {f"MAMF: {group}": {"system": group, "metric": f"gmap_mamf{suffix}"} for group in context.summary.groups}
-    header, rows = pivot(results, ["method", "scenario"], by_system(results, f"gmap_ma{suffix}") | groups)
-    for enrolled, probe in results.where(metric="gmap").scenarios():
+    """G-MAP's table. Its systems' columns are left out where they would repeat ProdAvg MMPMR."""
+    results, groups = context.results, context.summary.groups
+    repeats = context.repeats(f"gmap_ma{suffix}", "prodavg_mmpmr")
+    has_minimum = any(len(systems) > 1 for systems in groups.values())
+    each_system = {} if repeats and has_minimum else by_system(results, f"gmap_ma{suffix}")
+    least = {_least_of(*group): {"system": group[0], "metric": f"gmap_mamf{suffix}"} for group in groups.items()}
+    header, rows = pivot(results, ["method", "scenario"], each_system | least)
+    for enrolled, probe in results.where(metric="gmap").scenarios() if len(context.methods) > 1 else ():
         own, name = results.where(enrolled=enrolled, probe=probe), scenario_name(enrolled, probe)
-        if len(context.methods) > 1:
-            means = [number(own.one(system=group, metric=f"gmap{suffix}")) for group in context.summary.groups]
-            rows.append(["G-MAP: mean of methods", name, *[Number("")] * len(systems), *means])
-    for enrolled, probe in results.where(metric="gmap_ma").scenarios():
-        own, name = results.where(enrolled=enrolled, probe=probe), scenario_name(enrolled, probe)
-        misses = [number(own.one(system=system, metric="fnmr")) for system in systems]
-        rows.append(["(the system's FNMR)", name, *misses, *[Number("")] * len(groups)])
-    members = "; ".join(f"{group} is {listed(names)}" for group, names in context.summary.groups.items())
-    note = "A system's column is its G-MAP-MA." + (
-        f" MAMF is the least of them in a group: {members}." if members else ""
-    )
-    return Table(
-        context.name(f"gmap{suffix}"),
-        title,
-        header,
-        rows,
-        note + context.why_empty("threshold"),
-        bool(suffix),
-    )
+        means = [number(own.one(system=group, metric=f"gmap{suffix}")) for group in groups]
+        rows.append(["G-MAP: mean of methods", name, *[Number("")] * len(each_system), *means])
+    note = "A system's column is its G-MAP-MA." if each_system else "Each system's G-MAP-MA is its ProdAvg MMPMR here."
+    counted = {system for systems in groups.values() for system in systems}
+    if rejecting := [system for system in context.summary.rejecting if system in counted]:
+        note += f" A minimum over {listed(rejecting)}, rejecting most genuine users, is no sign of security."
+    shown = not repeats or has_minimum or (len(context.methods) > 1 and bool(groups))
+    note += context.why_empty("threshold")
+    return Table(context.name(f"gmap{suffix}"), title, header, rows, note, bool(suffix) or repeats, shown)
 
 
 def _heat_maps(context: Context) -> Iterator[Plot]:
@@ -47,22 +46,25 @@ def _heat_maps(context: Context) -> Iterator[Plot]:
             columns = [str(c + 1) for c in range(len(systems))]
             cells = [[own.one(metric=f"map_r{r}_c{c}") for c in columns] for r in rows]
             if cells and cells[0][0] and cells[0][0].value is not None:
-                labels = (f"Systems fooled, of {len(systems)} in {group}", "Probes matched")
+                labels = (fill(f"Systems fooled, of {listed(systems)}", 55), "Probes matched")
                 draw = partial(plots.heat_map, cells, rows, columns, labels)
                 inches = (4.4, 1.5 + len(rows) * (0.22 if len(columns) == 1 else 0.36))
-                yield Plot(context.name("map", method, group), f"Digital MAP: {method}", draw, inches)
+                shown = len(rows) * len(columns) > 1  # a single cell is MinMax MMPMR
+                yield Plot(context.name("map", method, group), f"Digital MAP: {method}", draw, inches, shown)
 
 
 def sections(context: Context) -> list[Section]:
     if not context.results.one(metric="gmap_ma"):
         return []
-    blocks: list[Block] = [_gmap_table(context, "", "G-MAP by method and system")]
+    tables = [_gmap_table(context, "", "G-MAP by method and system")]
     if any(row.value for row in context.results.where(metric="ftar")):
-        blocks.append(_gmap_table(context, "_acquired", "G-MAP without the failures to acquire"))
-    if maps := list(_heat_maps(context)):
-        blocks += [
+        tables.append(_gmap_table(context, "_acquired", "G-MAP without the failures to acquire"))
+    maps, blocks = list(_heat_maps(context)), list[Block](tables)
+    if any(plot.shown for plot in maps):
+        blocks.append(
             "MAP is the share of morphs that match at least that many probes of every contributor, on at least that "
-            "many systems. results.csv has the whole matrix for every scenario.",
-            *maps,
-        ]
-    return [Section("Attack potential", blocks)]
+            "many systems. results.csv has the whole matrix for every scenario."
+        )
+    elif not any(table.shown for table in tables):
+        blocks.append("Here G-MAP and MAP repeat the figures under Vulnerability.")
+    return [Section("Attack potential", [*blocks, *maps])]

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from morphkit.datasets.base import Dataset
-from morphkit.evaluation.results import Results
-from morphkit.evaluation.summary import Summary
+from morphkit.evaluation.results import Results, read_frame
+from morphkit.evaluation.summary import Difference, Question, Summary
+from morphkit.printscan import PaperMedium
+from morphkit.report.pivot import listed
 from morphkit.study.components import Study
+from morphkit.study.layout import DIGITAL, REPORTS
 from morphkit.study.params import Params
+from morphkit.traits import Traits
 
 
 def why_empty(notes: Iterable[tuple[str, str]], *metrics: str) -> str:
@@ -40,6 +45,53 @@ class Context:
         """The methods that have results, without the controls."""
         found = self.results.where(metric="prodavg_mmpmr").distinct("method")
         return [method for method in found if method not in self.summary.controls]
+
+    @property
+    def controls(self) -> list[str]:
+        """The controls, without the bounds."""
+        return [method for method in self.summary.controls if method not in self.summary.bounds]
+
+    @cached_property
+    def digital(self) -> Results:
+        return self.results.where(enrolled=DIGITAL, probe=DIGITAL)
+
+    @cached_property
+    def by_group(self) -> Results:
+        """The digital rows of groups.csv."""
+        rows = Results(read_frame(REPORTS / "groups.csv"))
+        return rows.where(dataset=self.dataset, enrolled=DIGITAL, probe=DIGITAL)
+
+    def repeats(self, metric: str, other: str) -> bool:
+        """Whether a metric's values are those of another in every case."""
+        mine, theirs = (
+            {row[:5]: row.value and round(row.value, 6) for row in self.results.where(metric=each)}
+            for each in (metric, other)
+        )
+        return mine == theirs
+
+    def differences(self, question: Question) -> list[Difference]:
+        return [each for each in self.summary.differences if each.question == question]
+
+    def operating_point(self, system: str) -> str:
+        """Where a system's threshold lies, as "at 0.1% FMR"."""
+        if system in self.summary.fixed_thresholds:
+            return f"at its fixed threshold of {self.summary.fixed_thresholds[system]:g}"
+        return f"at {self.params.evaluation.fmr_percent:g}% FMR"
+
+    def operating_points(self) -> str:
+        """The same for all systems. It names them only if they differ."""
+        systems: dict[str, list[str]] = {}
+        for system in self.summary.systems:
+            systems.setdefault(self.operating_point(system), []).append(system)
+        named = [f"{point} for {listed(names)}" for point, names in systems.items()]
+        return "; ".join(named if len(systems) > 1 else systems)
+
+    def medium(self, name: str) -> str:
+        """A medium's name, with what it is."""
+        medium = self.study.media[name]
+        if medium.traits.simulated or medium.traits.description != Traits.description:
+            return f"'{name}' ({medium.traits.description})"
+        return f"'{name}' (real print and scan)" if isinstance(medium.model, PaperMedium) else f"'{name}'"
 
     @property
     def is_3d(self) -> bool:

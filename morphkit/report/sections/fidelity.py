@@ -24,11 +24,13 @@ def sections(context: Context) -> list[Section]:
         title = f"FID and KID with {_EXTRACTORS.get(kind, kind)}"
         if name not in context.params.extractors:
             title = f"FID's and KID's distances on {kind}'s embeddings, not on Inception's features"
-        columns = by_metric(labels("fid", "kid", "fid_bona_fides"))
+        columns = by_metric(labels("fid", "fid_floor", "kid", "kid_floor", "fid_bona_fides"))
         header, rows = pivot(context.results.where(system=name), ["method", "scenario"], columns, _show)
         note = (
-            "Morphs in the first medium against bona fides in the second. FID is biased at a few hundred images; KID "
-            "is not. Values from different extractors cannot be compared."
+            "Morphs in the first medium against bona fides in the second. A floor is the same distance between two "
+            "random halves of those bona fides. FID is biased upwards in small sets, and the halves are smaller than "
+            "the sets compared, so it can fall under its floor; KID has no such bias. Values from different "
+            "extractors cannot be compared."
         )
         if rows:
             tables.append(Table(context.name("fid", name), title, header, rows, note))

@@ -9,8 +9,12 @@ from morphkit.report.sections.context import Context
 from morphkit.study.layout import medium_folder
 
 
-def _strip(context: Context, item: GalleryMorph) -> list[Picture]:
-    a, b = (f"{subject}: {score:.3f}" for subject, score in zip(item.subjects, item.scores, strict=True))
+def strip(context: Context, item: GalleryMorph, *, scores: bool = True) -> list[Picture]:
+    """A morph between its contributors, each with the morph's best score against them if asked."""
+    a, b = (
+        f"{subject}: {score:.3f}" if scores else subject
+        for subject, score in zip(item.subjects, item.scores, strict=True)
+    )
     captions = [a, f"{item.method} morph of {' and '.join(item.subjects)}", b]
     return [
         Picture(read_image(medium_folder(context.dataset) / file), caption, morph=position == 1)
@@ -21,12 +25,13 @@ def _strip(context: Context, item: GalleryMorph) -> list[Picture]:
 
 def sections(context: Context) -> list[Section]:
     lead = context.summary.lead
-    direction = "higher" if context.summary.systems[lead].metric == "cosine" else "lower"
+    higher = any(each.higher_is_match for each in context.summary.curves if each.system == lead)
+    direction = "higher" if higher else "lower"
     blocks: list[Block] = [
         f"Digital morphs, ranked by their worse contributor on {lead}. Under each contributor is the morph's best "
         f"score against that subject's probes; {direction} is more alike."
     ]
     for (method, rank), items in groupby(context.summary.gallery, lambda item: (item.method, item.rank)):
-        strips = [_strip(context, item) for item in items]
+        strips = [strip(context, item) for item in items]
         blocks.append(Gallery(f"The {rank} {method} morphs", strips))
     return [Section("Gallery", blocks)] if len(blocks) > 1 else []

@@ -3,56 +3,123 @@
 from collections.abc import Iterator
 from functools import partial
 
-from morphkit.evaluation.results import Result
+import numpy as np
+
+from morphkit.evaluation.questions import MOST_PERCENT
+from morphkit.evaluation.summary import Difference
+from morphkit.images import Image, read_image
 from morphkit.report import plots
-from morphkit.report.blocks import Block, Plot, Section, Table, number
-from morphkit.report.pivot import by_system, in_words, pivot, scenario_name
+from morphkit.report.blocks import Block, Gallery, Picture, Plot, Section, Table, number
+from morphkit.report.pivot import by_metric, by_system, pivot, scenario_name
 from morphkit.report.sections.context import Context
-from morphkit.study.layout import DIGITAL
+from morphkit.report.wording import ADJUSTED, clear, could_miss, is_rise, points
+from morphkit.resizing import resized
+from morphkit.study.layout import medium_folder
 
 _CHANGE = "prodavg_mmpmr_change"
+_KEPT, _BAND = f"{_CHANGE}_kept", f"{_CHANGE}_band"
+_WHERE = {_KEPT: "at the same threshold", _BAND: "at equal FMR"}
+_GAIN = 8  # of the difference that is shown
+_SAME_SHAPE = 0.01  # of the ratio of an image's sides
+_INTRO = (
+    "Each change is the paired difference in ProdAvg MMPMR from the digital scenario, in points. At the same "
+    "threshold, the system keeps its digital one, as a deployed system would. At equal FMR, each scenario has its own, "
+    f"and the change is the mean over FMRs from a third of the target to three times it. {ADJUSTED} Clear ones are "
+    "drawn filled."
+)
 
 
-def _findings(context: Context, changes: list[Result]) -> Iterator[str]:
-    for medium, component in context.study.media.items():
-        rows = [row for row in changes if medium in (row.enrolled, row.probe)]
-        clear = [row for row in rows if plots.excludes_zero(row)]
-        subject = f"The medium '{medium}'" + (
-            f" ({component.traits.description})" if component.traits.simulated else ""
-        )
-        if clear:
-            top = max(clear, key=lambda row: abs(row.value or 0))
-            raised = sum((row.value or 0) > 0 for row in clear)
-            yield (
-                f"{subject} clearly lowers the rate in {len(clear) - raised} and raises it in {raised} of {len(rows)} "
-                f"comparisons with digital. The largest clear change is {in_words(top, ' points', signed=True)}, for "
-                f"{top.method} on {top.system}, {scenario_name(top.enrolled, top.probe)}."
-            )
-        elif rows:
-            yield f"{subject} makes no clear difference: all {len(rows)} intervals of its change include zero."
+def _largest(context: Context, difference: Difference) -> str:
+    row = difference.row
+    text = (
+        f"a {'rise' if is_rise(row) else 'fall'} of {points(row)} for {row.method} on {row.system}, "
+        f"{scenario_name(row.enrolled, row.probe)}"
+    )
+    misses = context.results.one(system=row.system, enrolled=row.enrolled, probe=row.probe, metric="fnmr_kept")
+    rejects_most = misses and (misses.value or 0) > MOST_PERCENT
+    return text + (", where the digital threshold also rejects most genuine users" if rejects_most else "")
+
+
+def _findings(context: Context, media: list[str]) -> Iterator[str]:
+    for medium in media:
+        own = [each for each in context.differences("media") if medium in (each.row.enrolled, each.row.probe)]
+        name = context.medium(medium)
+        for metric, where in _WHERE.items():
+            if not (changes := [each for each in own if each.row.metric == metric]):
+                continue
+            if found := clear(changes):
+                raised = sum(is_rise(each.row) for each in found)
+                counts = {"lowers": len(found) - raised, "raises": raised}
+                how = " and ".join(f"{verb} the rate in {count}" for verb, count in counts.items() if count)
+                yield (
+                    f"{name}, {where}, clearly {how} of {len(changes)} comparisons. The largest clear change is "
+                    f"{_largest(context, found[0])}."
+                )
+            else:
+                yield f"{name}, {where}, makes no clear difference: {could_miss(changes)}."
+            name = f"'{medium}'"
+
+
+def _forests(context: Context) -> Iterator[Plot]:
+    for method in context.methods:
+        for metric, name in ((_KEPT, ["change", method]), (_BAND, ["change", method, "band"])):
+            own = [each.row for each in context.differences("media") if each.row.method == method]
+            rows = [(f"{row.system}: {scenario_name(*row[2:4])}", row) for row in own if row.metric == metric]
+            if rows:
+                draw = partial(plots.forest, rows, "Change in MMPMR (points)")
+                title = f"Change from digital, {_WHERE[metric]}: {method}"
+                yield Plot(context.name(*name), title, draw, (5.6, 1.1 + 0.24 * len(rows)))
+
+
+def _tables(context: Context) -> Iterator[Table]:
+    results = context.results
+    titles = {metric: f"from digital, {where}" for metric, where in _WHERE.items()}
+    titles[_CHANGE] = "from digital, at each scenario's threshold"
+    for medium in context.params.media:
+        titles[f"{_CHANGE}_from_{medium}"] = f"from {medium} in the same scenario"
+    for metric, title in titles.items():
+        if results.one(metric=metric):
+            cells = pivot(results, ["method", "scenario"], by_system(results, metric), partial(number, signed=True))
+            empty = context.why_empty("threshold", _BAND) if metric == _BAND else context.why_empty("threshold")
+            note = f"In points, each with its own 95% interval.{empty}"
+            shown = metric != _CHANGE or not context.repeats(_CHANGE, _KEPT)
+            yield Table(context.name(metric), f"Change in ProdAvg MMPMR {title}", *cells, note, True, shown)
+    columns = by_metric({"fmr_kept": "FMR", "fnmr_kept": "FNMR"})
+    cells = pivot(results, ["system", "scenario"], columns, partial(number, digits=2))
+    shown = not context.repeats(_CHANGE, _KEPT)
+    yield Table(context.name("errors_kept"), "Errors on bona fides at the digital threshold", *cells, "", True, shown)
+
+
+def _difference(before: Image, after: Image) -> Image | None:
+    """The amplified difference, about mid-grey. None if the medium changes the shape, since pixels then do not pair."""
+    height, width = before.shape[:2]
+    if abs(after.shape[1] / after.shape[0] / (width / height) - 1) > _SAME_SHAPE:
+        return None
+    difference = resized(after, (width, height)).astype(np.int16) - before
+    return (128 + _GAIN * difference).clip(0, 255).astype(np.uint8)
+
+
+def _before_and_after(context: Context, medium: str) -> Iterator[Gallery]:
+    """The first of the gallery's morphs that the medium has."""
+    for item in context.summary.gallery:
+        if (file := item.files[1]) and (path := medium_folder(context.dataset, medium) / file).is_file():
+            before, after = read_image(medium_folder(context.dataset) / file), read_image(path)
+            images = {
+                f"{item.method} morph, digital": before,
+                f"{item.method} morph, {medium}": after,
+                f"Their difference, {_GAIN} times as strong": _difference(before, after),
+            }
+            strip = [Picture(image, caption, morph=True) for caption, image in images.items() if image is not None]
+            yield Gallery(f"Before and after {context.medium(medium)}", [strip], large=True)
+            return
 
 
 def sections(context: Context) -> list[Section]:
-    results = context.results
-    changes = [row for row in results.where(metric=_CHANGE) if row.method in context.methods and row.value is not None]
-    if not changes:
+    changes = context.results.where(metric=_KEPT).among("method", context.methods)
+    if not len(changes):
         return []
-    blocks: list[Block] = [
-        "Each change is the paired difference in ProdAvg MMPMR, in points, on the same morphs and the same draws of "
-        "subjects. It is called clear, and drawn filled, when its interval leaves out zero. The intervals are not "
-        "adjusted for their number: up to one in twenty is clear by chance."
-    ]
-    for method in context.methods:
-        own = sorted((row for row in changes if row.method == method), key=lambda row: row.system)
-        if rows := [(f"{row.system}: {scenario_name(row.enrolled, row.probe)}", row) for row in own]:
-            draw = partial(plots.forest, rows, "Change in MMPMR (points)")
-            title = f"Change from digital: {method}"
-            blocks.append(Plot(context.name("change", method), title, draw, (5.6, 1.1 + 0.24 * len(rows))))
-    for metric in (metric for metric in results.distinct("metric") if metric.startswith(_CHANGE)):
-        base = metric.partition("_from_")[2] or DIGITAL
-        cells = pivot(results, ["method", "scenario"], by_system(results, metric), partial(number, signed=True))
-        note = "In points." if base == DIGITAL else f"In points, from the same scenario with {base} as the medium."
-        blocks.append(
-            Table(context.name(metric), f"Change in ProdAvg MMPMR from {base}", *cells, note, base == DIGITAL)
-        )
-    return [Section("Effect of print and scan", blocks, list(_findings(context, changes)))]
+    media = [medium for medium in context.params.media if changes.one(probe=medium)]
+    pictures = [gallery for medium in media for gallery in _before_and_after(context, medium)]
+    resolved = any(row.value is not None for row in changes)
+    blocks: list[Block] = [_INTRO, *_forests(context), *_tables(context)] if resolved else []
+    return [Section("Effect of the media", [*blocks, *pictures], list(_findings(context, media)))]

@@ -5,7 +5,7 @@ from itertools import product
 
 from morphkit.morph2d.imported import Imported
 from morphkit.report.blocks import Block, Number, Section, Table, number
-from morphkit.report.pivot import scenario_name
+from morphkit.report.pivot import listed, scenario_name
 from morphkit.report.sections.context import Context
 from morphkit.study.plan import DIGITAL_SCENARIO, scenarios_of
 
@@ -52,6 +52,8 @@ def _protocol(context: Context, dataset: str, method: str) -> Iterator[str]:
         yield "So the protocol differs."
     if (fmr := context.params.evaluation.fmr_percent) != _FMR_PERCENT:
         yield f"The FMR differs: {fmr:g}% here, {_FMR_PERCENT}% in the paper."
+    if fixed := [f"{name} is {context.operating_point(name)}" for name in context.summary.fixed_thresholds]:
+        yield f"The operating point differs: {listed(fixed)}."
     if any(medium.traits.simulated for medium in context.study.media.values()):
         yield "The paper printed and scanned real sheets; a medium named 'simulated' is a simulation."
 

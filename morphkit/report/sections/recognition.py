@@ -1,6 +1,8 @@
 """The recognisers' own errors, and their scores."""
 
+from collections.abc import Iterator
 from functools import partial
+from itertools import product
 
 from morphkit.evaluation.results import Result
 from morphkit.metrics.definitions import labels
@@ -11,7 +13,11 @@ from morphkit.report.sections.context import Context
 from morphkit.study.layout import DIGITAL
 
 _HEADINGS = labels("threshold", "fmr", "fnmr", "eer")
-_SEPARATION = {"d_eer": "EER", **labels("apcer_at_bpcer_0p1", "apcer_at_bpcer_1", "apcer_at_bpcer_5")}
+_SEPARATION = {
+    "d_eer": "EER",
+    **labels("apcer_at_bpcer_0p1", "apcer_at_bpcer_1", "apcer_at_bpcer_5", "apcer_at_bpcer_10"),
+}
+_SCORES = {"cosine": "Cosine similarity", "euclidean": "Euclidean distance"}
 
 
 def _show(result: Result | None) -> Number:
@@ -28,10 +34,19 @@ def _plots(context: Context) -> list[Plot]:
         curves.append(Plot(context.name("det", system), f"DET curves: {system}", draw, (4.4, 3.4 + 0.17 * len(own))))
         digital = own[scenario_name(DIGITAL, DIGITAL)]
         counts = {name: each for name, each in digital.counts.items() if name not in context.summary.controls}
-        label = "Cosine similarity" if digital.higher_is_match else "Euclidean distance"
+        unnamed = "Similarity" if digital.higher_is_match else "Distance"
+        label = _SCORES.get(context.summary.systems[system].metric or "", unnamed)
         draw = partial(plots.histograms, digital.edges, counts, digital.threshold, label)
         histograms.append(Plot(context.name("scores", system), f"Digital scores: {system}", draw))
     return [*curves, *histograms]
+
+
+def _separation_plots(context: Context) -> Iterator[Plot]:
+    for method, system in product(context.methods, context.summary.systems):
+        own = (each for each in context.summary.curves if each.system == system and method in each.separation)
+        curves = {scenario_name(*each.scenario): each.separation[method] for each in own}
+        draw, inches = partial(plots.det, curves, ("BSCER", "MACER")), (4.4, 3.4 + 0.17 * len(curves))
+        yield Plot(context.name("det", system, method), f"Mated against {method} scores: {system}", draw, inches)
 
 
 def _separation(context: Context) -> list[Section]:
@@ -39,22 +54,24 @@ def _separation(context: Context) -> list[Section]:
     header, rows = pivot(own, ["method", "system", "scenario"], by_metric(_SEPARATION))
     intro = (
         "No detector is involved here. As in the print-scan paper's Tables 5 to 7, a recogniser's mated scores stand "
-        "for bona fides and its morph-to-contributor scores for attacks. A high APCER means that morphs score as well "
-        "as bona fides do."
+        "for bona fides and its morph-to-contributor scores for attacks. MACER (formerly APCER) is the share of "
+        "attacks taken for bona fides, and BSCER (formerly BPCER) the converse. A high MACER means that morphs score "
+        "as well as bona fides do."
     )
     note = context.why_empty("apcer").strip()
-    table = Table(context.name("apcer_at_bpcer"), "APCER at BPCER, from recognition scores", header, rows, note)
-    return [Section("APCER at BPCER", [intro, table])] if rows else []
+    table = Table(context.name("apcer_at_bpcer"), "MACER at BSCER, from recognition scores", header, rows, note, True)
+    return [Section("Mated against morph scores", [intro, *_separation_plots(context), table])] if rows else []
 
 
 def sections(context: Context) -> list[Section]:
     cells = pivot(context.results, ["system", "scenario"], by_metric(_HEADINGS), _show)
-    note = "Non-mated scores are every reference against every other subject's probes." + context.why_empty("threshold")
+    note = "Non-mated scores are of references against other subjects' probes." + context.why_empty("threshold")
     blocks: list[Block] = [
         Table(context.name("verification"), "Errors on bona fides", *cells, note),
         *_plots(context),
     ]
-    misses = context.results.where(enrolled=DIGITAL, probe=DIGITAL, metric="fnmr")
-    rates = [f"{in_words(row)} on {row.system}" for row in misses if row.value is not None]
-    finding = f"A system that rejects its own users also rejects morphs: the FNMR is {listed(rates)}."
-    return [Section("Recognisers", blocks, [finding] if rates and not context.is_3d else []), *_separation(context)]
+    rates = [
+        f"{in_words(row)} on {row.system}" for row in context.digital.where(metric="fnmr") if row.value is not None
+    ]
+    findings = [f"Genuine users are rejected at a rate of {listed(rates)} (digital FNMR)."] if rates else []
+    return [Section("Recognisers", blocks, findings), *_separation(context)]

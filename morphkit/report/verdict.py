@@ -1,0 +1,136 @@
+"""A dataset's verdict: which system is most at risk, from which morphs, and whether a medium matters."""
+
+from collections.abc import Iterator
+
+from morphkit.evaluation.questions import MOST_PERCENT
+from morphkit.evaluation.results import Result
+from morphkit.evaluation.summary import Difference
+from morphkit.report.blocks import format_value
+from morphkit.report.pivot import in_words, listed
+from morphkit.report.sections.context import Context
+from morphkit.report.wording import clear, could_miss, false_matches, is_rise, points, rejections
+from morphkit.study.layout import DIGITAL
+
+MOST_WORDS = 120
+_NOTABLE_FTAR_PERCENT = 5
+
+
+def most_at_risk(context: Context) -> Result | None:
+    """The highest digital rate of any method on any system. None if no system accepts most of its users."""
+    rows = context.digital.where(metric=context.summary.headline).among("method", context.methods)
+    judged = context.summary.judged
+    known = [row for row in rows if row.value is not None and judged]
+    return max(known, key=lambda row: (row.value, row.system in judged), default=None)
+
+
+def _risk(context: Context, top: Result) -> str:
+    rate, point = in_words(top, digits=0), context.operating_point(top.system)
+    if not top.value:
+        return f"No morph passes as both people: on {top.system} {point}, the rate is {rate}."
+    if len(context.summary.systems) == 1:
+        return f"On {top.system} {point}, {rate} of {top.method} morphs pass as both people."
+    return f"{top.system} is most at risk, from {top.method} morphs: {rate} pass as both people {point}."
+
+
+def _rivals(differences: list[Difference], leader: str, names: list[str]) -> tuple[list[str], list[str]]:
+    """The rivals that the leader clearly beats, and those that it does not. `names` are the differences' own."""
+    beaten, close = list[str](), list[str]()
+    for each, name in zip(differences, names, strict=True):
+        if leader in (name, each.base):
+            (beaten if clear([each]) else close).append(each.base if name == leader else name)
+    return beaten, close
+
+
+def _ranking(context: Context, top: Result) -> Iterator[str]:
+    systems = [each for each in context.differences("systems") if each.row.method == top.method]
+    methods = [each for each in context.differences("methods") if each.row.system == top.system]
+    on = _rivals(systems, top.system, [each.row.system for each in systems])
+    by = _rivals(methods, top.method, [each.row.method for each in methods])
+    parts = [
+        f"{how} more than {listed([*(f'on {each}' for each in others), *(f'with {each}' for each in morphs)])}"
+        for how, others, morphs in zip(("clearly", "not clearly"), on, by, strict=True)
+        if others or morphs
+    ]
+    if parts and top.value:
+        yield f"That is {', but '.join(parts)}."
+
+
+def _references(context: Context, top: Result) -> Iterator[str]:
+    rows = context.digital.where(system=top.system, metric=top.metric).among("method", context.summary.controls)
+    if rates := [
+        f"the {'bound' if row.method in context.summary.bounds else 'control'} {row.method} reaches "
+        f"{format_value(row.value, digits=0)}%"
+        for row in rows
+        if row.value is not None
+    ]:
+        yield f"For comparison, {listed(rates)}."
+
+
+def _medium(context: Context, top: Result, medium: str) -> tuple[bool, str]:
+    """Whether a medium clearly matters, and a sentence on its effect on the morph, against a live probe."""
+    every = [each for each in context.differences("media") if medium in (each.row.enrolled, each.row.probe)]
+    own = {each.row.metric: each for each in every if each.row[1:5] == (top.method, medium, DIGITAL, top.system)}
+    kept, band = own.get("prodavg_mmpmr_change_kept"), own.get("prodavg_mmpmr_change_band")
+    start = f"Passing the morph through {context.medium(medium)}"
+    if not kept:
+        return False, f"The medium {context.medium(medium)} has no result for those morphs on {top.system}."
+    effects = [
+        f"{'raises' if is_rise(each.row) else 'lowers'} the rate by {points(each.row)} {where}"
+        for each, where in ((kept, "at the same threshold"), (band, "at equal FMR"))
+        if each and clear([each])
+    ]
+    if not effects:
+        others = len(clear(every))
+        elsewhere = f" Other cases show {others} clear change{'s' * (others > 1)}." if others else ""
+        return bool(
+            others
+        ), f"{start} makes no clear difference at the same threshold: {could_miss([kept])}.{elsewhere}"
+    text = f"{start} {', and '.join(effects)}"
+    if band and len(effects) == 1:
+        text += ", but not clearly " + ("at equal FMR" if clear([kept]) else "at the same threshold")
+    misses = context.results.one(system=top.system, enrolled=medium, probe=DIGITAL, metric="fnmr_kept")
+    if misses and (misses.value or 0) > MOST_PERCENT:
+        text += "; most genuine users then fail too"
+    return True, f"{text}."
+
+
+def _media(context: Context, top: Result) -> list[str]:
+    """A sentence for each medium; those that matter come first."""
+    tested = context.study.media_of(context.dataset)
+    found = sorted((_medium(context, top, medium) for medium in tested), key=lambda each: not each[0])
+    return [text for _, text in found] or ([] if context.is_3d else ["No medium, such as print and scan, was tested."])
+
+
+def _gaps(context: Context) -> Iterator[str]:
+    if any(row.value for row in context.results.where(metric="pending")):
+        yield "Scanning is unfinished, so these figures will change."
+    rates = context.digital.where(metric="ftar").among("method", context.methods)
+    worst = max(rates, key=lambda row: row.value or 0, default=None)
+    if worst and (worst.value or 0) >= _NOTABLE_FTAR_PERCENT:
+        fate = "are left out" if context.is_3d else "count as misses"
+        yield f"{worst.system} could not read {worst.value:.0f}% of {worst.method} attempts; they {fate}."
+
+
+def _no_rates(context: Context) -> str:
+    if context.summary.rejecting:
+        return "No system works well enough to be judged."
+    if reason := context.summary.notes.get("threshold"):
+        return f"There are too few subjects for a verdict: {reason}."
+    return "There are no morphs to judge."
+
+
+def verdict(context: Context) -> list[str]:
+    """The verdict's sentences, of at most `MOST_WORDS` together. Where more are at hand, the least needed go."""
+    warnings = [*rejections(context), *_gaps(context)]
+    if not (top := most_at_risk(context)):
+        return [_no_rates(context), *warnings]
+    risk, ranking, references = _risk(context, top), [*_ranking(context, top)], [*_references(context, top)]
+    groups = [
+        false_matches(context, each, top.method) for each in context.summary.false_matches if each.system == top.system
+    ]
+    media, kept, room = _media(context, top), list[str](), MOST_WORDS
+    for sentence in [risk, *media[:1], *warnings, *ranking, *groups[:1], *media[1:], *references]:
+        if len(sentence.split()) <= room:
+            kept.append(sentence)
+            room -= len(sentence.split())
+    return [each for each in [risk, *ranking, *references, *groups[:1], *media, *warnings] if each in kept]
