@@ -86,10 +86,18 @@ def add_questions(found: Evaluation) -> None:
     """Add to the summary whether media, methods, systems and groups differ."""
     _choose_systems(found)
     methods = [method for method in found.plan.morphs if method not in found.plan.controls]
-    for question, ask in _QUESTIONS.items():
-        family = [each for each in ask(found, methods) if np.isfinite(each.rate.values[0])]
+    families = {
+        question: family
+        for question, ask in _QUESTIONS.items()
+        if (family := [each for each in ask(found, methods) if np.isfinite(each.rate.values[0])])
+    }
+    for question, family in families.items():
+        # A medium's changes are of the same images, and their draws overstate the chance of a false finding by far.
+        # So they get a 5% of their own, and the other questions share one.
+        sharing = 1 if question == "media" else len(families.keys() - {"media"})
         plain = [each.metric.estimate(each.rate.values, each.rate.subjects) for each in family]
-        for each, estimate in zip(family, simultaneous(plain, [each.rate.values for each in family]), strict=True):
+        widened = simultaneous(plain, [each.rate.values for each in family], families=sharing)
+        for each, estimate in zip(family, widened, strict=True):
             row = each.case.result(each.metric.name, estimate, each.rate.n)
             found.summary.differences.append(
                 Difference(question=question, row=row, base=each.base, subjects=each.rate.subjects, group=each.group)

@@ -8,38 +8,44 @@ import numpy as np
 from morphkit.metrics.bootstrap import TAIL, Estimate, PerDraw
 
 RESOLVED_POINTS = 5
-_SAMPLES = 20_000
+_SAMPLES = 10_000
+_NORMAL = NormalDist()
 
 
-def _stretch(family: Sequence[PerDraw]) -> float:
-    """How much wider each interval must be for all to hold at once.
+def _critical_value(family: Sequence[PerDraw], risk: float) -> float:
+    """The size that any of some normal variables passes with that risk, if they are correlated as the draws are.
 
-    It is the 95th percentile of the largest of normal variables that are correlated as the draws are, over 1.96.
-    So differences that move together cost less than Bonferroni's rule would charge.
+    It is 1.96 for one at 5%. Differences that move together raise it less than Bonferroni's rule would.
     """
-    centred = np.array([values[1:] - np.nanmean(values) for values in family]).reshape(len(family), -1)
-    centred = np.nan_to_num(centred)
-    norms = np.linalg.norm(centred, axis=1)
+    centred = np.nan_to_num([values[1:] - np.nanmean(values) for values in family])
+    norms, alone = np.linalg.norm(centred, axis=1), _NORMAL.inv_cdf(1 - risk / 2)
     units = centred[norms > 1e-6] / norms[norms > 1e-6, None]
     if len(units) < 2:
-        return 1
-    rng = np.random.default_rng(0)
-    samples = rng.multivariate_normal(np.zeros(len(units)), units @ units.T, _SAMPLES, method="eigh")
-    return max(round(float(np.quantile(np.abs(samples).max(1), 1 - 2 * TAIL)) / NormalDist().inv_cdf(1 - TAIL), 2), 1)
+        return alone
+    variances, axes = np.linalg.eigh(units @ units.T)
+    root = (axes * np.sqrt(variances.clip(0))) @ axes.T  # unlike the axes, it is the same on every machine
+    samples = np.random.default_rng(0).standard_normal((_SAMPLES, len(units))) @ root
+    return max(round(float(np.quantile(np.abs(samples).max(1), 1 - risk)), 2), alone)
 
 
-def simultaneous(estimates: Sequence[Estimate], family: Sequence[PerDraw]) -> list[Estimate]:
-    """The differences' intervals, widened so that all of them hold the truth in 95% of studies.
+def _widened(plain: Estimate, values: PerDraw, critical: float) -> Estimate:
+    """The interval between the draws' quantiles at a normal critical value. Past the last draws, it is extrapolated."""
+    others = values[1:][np.isfinite(values[1:])]
+    if plain.lo is None or plain.hi is None:
+        return plain
+    tail = max(_NORMAL.cdf(-critical), 1 / max(len(others) + 1, 4))
+    lo, middle, hi = np.quantile(others, [tail, 0.5, 1 - tail], method="weibull")
+    lo, hi = np.clip(middle + (np.array([lo, hi]) - middle) * critical / _NORMAL.inv_cdf(1 - tail), -100, 100).tolist()
+    return Estimate(plain.value, min(lo, plain.lo), max(hi, plain.hi))
 
-    Each estimate has an interval, and `family` has its draws.
+
+def simultaneous(estimates: Sequence[Estimate], family: Sequence[PerDraw], *, families: int = 1) -> list[Estimate]:
+    """The intervals of differences in points, widened so that all hold the truth in 95% of studies.
+
+    `family` has each one's draws. Where there are several `families`, they share the 5% equally.
     """
-    stretch, widened = _stretch(family) if family else 1, []
-    for each, values in zip(estimates, family, strict=True):
-        assert each.lo is not None and each.hi is not None
-        centre = float(np.nanmedian(values))
-        lo, hi = (centre + stretch * (bound - centre) for bound in (each.lo, each.hi))
-        widened.append(Estimate(each.value, max(lo, min(each.lo, -100)), min(hi, max(each.hi, 100))))
-    return widened
+    critical = _critical_value(family, 2 * TAIL / families) if family else 0
+    return [_widened(each, values, critical) for each, values in zip(estimates, family, strict=True)]
 
 
 def is_clear(lo: float | None, hi: float | None) -> bool:

@@ -10,6 +10,7 @@ from morphkit.report.verdict import most_at_risk, verdict
 
 # Each system's label, and its methods' values with their intervals.
 _Rates = dict[str, dict[str, tuple[float, float, float]]]
+_NOTABLE_FNMR_PERCENT = 2  # BSI TR-03121 asks for less
 _GAP = 0.7  # between systems, in bars
 _BOUND_LINES = ("--", ":", "-.")
 
@@ -44,7 +45,9 @@ def risk_chart(context: Context) -> Plot | None:
         rows = context.digital.where(system=system, metric=summary.headline)
         own = {row.method: (row.value, row.lo or 0, row.hi or 0) for row in rows if row.value is not None}
         if own and misses and misses.value is not None:
-            label = f"{system}\nrejects {format_value(misses.value, digits=0)}%\nof its users"
+            label = system
+            if misses.value >= _NOTABLE_FNMR_PERCENT:
+                label += f"\n(rejects {format_value(misses.value, digits=0)}%\nof its users)"
             rates[label] = own
             faded += [label] * (system in summary.rejecting)
     if not (rates and context.methods):
@@ -52,9 +55,9 @@ def risk_chart(context: Context) -> Plot | None:
     bars = {method: (method, f"C{at}") for at, method in enumerate(context.methods)}
     bars |= {name: (f"{name} (control)", f"{0.65 - 0.2 * (at % 3):.2f}") for at, name in enumerate(context.controls)}
     legend_rows = -(-(len(bars) + len(summary.bounds)) // 3)
-    height = 0.8 + 0.18 * legend_rows + len(rates) * max(0.15 * (len(bars) + _GAP), 0.52)
+    height = 0.8 + 0.18 * legend_rows + len(rates) * max(0.17 * (len(bars) + _GAP), 0.52)
     title = f"Morphs that pass as both people, {context.operating_points()}"
-    return Plot(context.name("risk"), title, partial(_draw_risk, rates, faded, bars, summary.bounds), (5.2, height))
+    return Plot(context.name("risk"), title, partial(_draw_risk, rates, faded, bars, summary.bounds), (4.9, height))
 
 
 def example_morph(context: Context) -> Gallery | None:

@@ -52,6 +52,6 @@ def in_words(result: Result, unit: str = "%", *, signed: bool = False, digits: i
     return f"{shown.text}{unit}" + (f" ({shown.detail})" if shown.detail else "")
 
 
-def listed(words: Sequence[str]) -> str:
+def listed(words: Sequence[str], last: str = "and") -> str:
     """The words as "a, b and c"."""
-    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+    return f" {last} ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))

@@ -46,11 +46,10 @@ def _ranking(context: Context, top: Result) -> Iterator[str]:
     methods = [each for each in context.differences("methods") if each.row.system == top.system]
     on = _rivals(systems, top.system, [each.row.system for each in systems])
     by = _rivals(methods, top.method, [each.row.method for each in methods])
-    parts = [
-        f"{how} more than {listed([*(f'on {each}' for each in others), *(f'with {each}' for each in morphs)])}"
-        for how, others, morphs in zip(("clearly", "not clearly"), on, by, strict=True)
-        if others or morphs
-    ]
+    parts = []
+    for how, last, others, morphs in zip(("clearly", "not clearly"), ("and", "or"), on, by, strict=True):
+        if rivals := [*(f"on {each}" for each in others), *(f"with {each}" for each in morphs)]:
+            parts.append(f"{how} more than {listed(rivals, last)}")
     if parts and top.value:
         yield f"That is {', but '.join(parts)}."
 
@@ -80,11 +79,11 @@ def _medium(context: Context, top: Result, medium: str) -> tuple[bool, str]:
         if each and clear([each])
     ]
     if not effects:
-        others = len(clear(every))
-        elsewhere = f" Other cases show {others} clear change{'s' * (others > 1)}." if others else ""
-        return bool(
-            others
-        ), f"{start} makes no clear difference at the same threshold: {could_miss([kept])}.{elsewhere}"
+        if others := len(clear(every)):
+            elsewhere = f"{others} of {len(every)} comparisons with digital"
+            return True, f"{start} makes no clear difference to that rate, but the medium does in {elsewhere}."
+        alike = [each for each in every if each.row[2:4] == kept.row[2:4] and each.row.metric == kept.row.metric]
+        return False, f"{start} makes no clear difference at the same threshold: {could_miss(alike)}."
     text = f"{start} {', and '.join(effects)}"
     if band and len(effects) == 1:
         text += ", but not clearly " + ("at equal FMR" if clear([kept]) else "at the same threshold")
@@ -125,9 +124,9 @@ def verdict(context: Context) -> list[str]:
     if not (top := most_at_risk(context)):
         return [_no_rates(context), *warnings]
     risk, ranking, references = _risk(context, top), [*_ranking(context, top)], [*_references(context, top)]
-    groups = [
-        false_matches(context, each, top.method) for each in context.summary.false_matches if each.system == top.system
-    ]
+    skewed = [each for each in context.summary.false_matches if each.system in context.summary.judged]
+    skewed.sort(key=lambda each: each.system != top.system)
+    groups = [false_matches(context, each, top.method) for each in skewed]
     media, kept, room = _media(context, top), list[str](), MOST_WORDS
     for sentence in [risk, *media[:1], *warnings, *ranking, *groups[:1], *media[1:], *references]:
         if len(sentence.split()) <= room:

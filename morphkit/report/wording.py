@@ -1,6 +1,7 @@
 """Phrases that the verdict and the sections' findings share."""
 
 from collections.abc import Iterator, Sequence
+from math import ceil
 
 from morphkit.evaluation.results import Result
 from morphkit.evaluation.summary import Difference, FalseMatches
@@ -38,7 +39,8 @@ def reach(difference: Difference) -> float:
 
 def could_miss(differences: Sequence[Difference], *, who: str = "subjects") -> str:
     """What differences that are not clear leave open, and how many subjects would settle them."""
-    missed = f"up to {format_value(max(map(reach, differences)), digits=0)} points could have been missed"
+    most = ceil(max(map(reach, differences)))
+    missed = f"up to {most} point{'s' * (most != 1)} could have been missed"
     needed = [
         count
         for each in differences

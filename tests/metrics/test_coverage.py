@@ -1,75 +1,102 @@
-"""Simulated studies with subject effects: do the intervals hold the truth, and are they no wider than need be?"""
+"""Studies of FRLL's size from populations fitted to its scores: do the intervals and the findings hold the truth?"""
 
 import numpy as np
 import pytest
-from scipy.stats import norm
 
-from morphkit.metrics.bootstrap import draw_subjects, rate_interval
+from morphkit.metrics.bootstrap import draw_subjects
 from morphkit.metrics.definitions import METRICS
-from morphkit.metrics.scenario import Comparisons
-from morphkit.metrics.tally import equal_error_rate
-from morphkit.metrics.vulnerability import Attempts, morph_rates
+from morphkit.metrics.differences import is_clear, simultaneous
+from morphkit.metrics.scenario import band_thresholds
+from morphkit.metrics.vulnerability import prodavg_rates
+from tests.metrics.populations import FMR_PERCENT, SCENARIOS, SUBJECTS, Sample, truth
 
-CHANGE = METRICS["prodavg_mmpmr"].difference("_change")
-SUBJECT_EFFECT, MORPH_EFFECT, MEDIUM_NOISE = 0.25, 0.5, 0.3
+pytestmark = pytest.mark.slow
 
-
-def morph_scores(rng, effects):
-    """Morphs x 2 contributors x 2 probes, given the contributors' effects."""
-    return 3.4 + MORPH_EFFECT * effects[..., None] + rng.normal(0, 0.6, (*effects.shape, 2))
-
-
-def truth(fmr_percent):
-    rng = np.random.default_rng(0)
-    spread = np.sqrt(1 + 2 * SUBJECT_EFFECT**2 + MEDIUM_NOISE**2)
-    threshold = norm.isf(fmr_percent / 100) * spread
-    scores = morph_scores(rng, rng.normal(size=(10**6, 2)))
-    hits = scores + rng.normal(0, MEDIUM_NOISE, scores.shape) > threshold
-    mated_spread = np.sqrt(0.7**2 + 1 + MEDIUM_NOISE**2)
-    return {
-        "prodavg_mmpmr": 100 * hits.mean(2).prod(1).mean(),
-        "minmax_mmpmr": 100 * hits.any(2).all(1).mean(),
-        "fnmr": 100 * norm.cdf((threshold - 4.3) / mated_spread),
-        "eer": 100 * norm.cdf(-4.3 / (spread + mated_spread)),
-    }
+MMPMR = METRICS["prodavg_mmpmr"]
+CHANGE = MMPMR.difference("_change")
+SYSTEMS = ["dlib", "sface"]
+LEVEL_STUDIES, DIFFERENCE_STUDIES, DRAWS = 600, 120, 400
 
 
-def simulate(seed, subjects, morphs, fmr_percent):
-    """The intervals of one study in one medium, and of the change to a second medium just like it."""
-    rng = np.random.default_rng(seed)
-    lamb, goat, morphable = rng.normal(size=(3, subjects))
-    who = np.array(np.meshgrid(*[range(subjects)] * 2, range(2))[:2]).reshape(2, -1).T
-    scores = np.where(who[:, 0] == who[:, 1], 4.3 + 0.7 * goat[who[:, 0]], SUBJECT_EFFECT * lamb[who].sum(1))
-    scores += rng.normal(size=len(who))
-    pairs = rng.permutation(np.column_stack(np.triu_indices(subjects, 1)))[:morphs]
-    attacks, draws = morph_scores(rng, morphable[pairs]), draw_subjects(subjects, draws=400, seed=seed)
-    media = []
-    for _ in range(2):
-        mated, non_mated = Comparisons(scores + rng.normal(0, MEDIUM_NOISE, len(who)), who).tallies(draws)
-        threshold = non_mated.threshold_at(fmr_percent)
-        attempts = Attempts(attacks + rng.normal(0, MEDIUM_NOISE, attacks.shape), np.full(pairs.shape, 2), pairs)
-        media.append(morph_rates(attempts, threshold, draws) | {"fnmr": mated.percent_not_above(threshold)})
-    first, second = media
-    second["eer"] = equal_error_rate(mated, non_mated)
-    change = CHANGE.estimate(second["prodavg_mmpmr"] - first["prodavg_mmpmr"], subjects)
-    return {name: METRICS[name].estimate(figure, subjects) for name, figure in second.items()} | {"change": change}
+def digital_rates(sample, draws, morphs):
+    threshold = sample.tally(sample.non_mated, draws).threshold_at(FMR_PERCENT)
+    return [prodavg_rates(attempts, [threshold], draws)[0] for attempts in morphs]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("subjects", "morphs", "fmr_percent"), [(100, 1200, 0.1), (40, 200, 1)])
-def test_intervals_cover_the_truth(subjects, morphs, fmr_percent):
-    studies = [simulate(seed, subjects, morphs, fmr_percent) for seed in range(300)]
-    for name, true in {**truth(fmr_percent), "change": 0}.items():
-        values, lo, hi = np.array([(study[name].value, study[name].lo, study[name].hi) for study in studies]).T
-        coverage, width = np.mean((lo <= true) & (true <= hi)), np.mean(hi - lo) / (2 * 1.96 * values.std())
-        print(f"{name}: truth {true:.1f}, covered in {coverage:.1%}, {width:.2f} times the width needed")
-        assert coverage >= 0.92 and width <= 2, name
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_levels_cover_the_truth(system):
+    true, under, over = truth(system).rates, [], []
+    for seed in range(LEVEL_STUDIES):
+        sample, draws = Sample(system, seed), draw_subjects(SUBJECTS, draws=DRAWS, seed=seed)
+        rates = digital_rates(sample, draws, map(sample.attempts, sample.morphs.values()))
+        found = dict(zip(true, (MMPMR.estimate(each, SUBJECTS, len(sample.pairs)) for each in rates), strict=True))
+        under.append([found[method].hi < true[method] for method in true])
+        over.append([found[method].lo > true[method] for method in true])
+    for method, low, high in zip(true, np.mean(under, 0), np.mean(over, 0), strict=True):
+        print(f"{system}, {method}: truth {true[method]:.1f}; intervals too low in {low:.1%}, too high in {high:.1%}")
+        assert max(low, high) <= 0.045 and low + high <= 0.07
+        # On sface, pairs vary far more than subjects do. The draws count that thrice, and cover more than 98%.
+        assert low + high >= 0.02 or system == "sface"
 
 
-def test_no_interval_has_no_width():
-    none, every = rate_interval(np.zeros(101), 102), rate_interval(np.full(101, 100.0), 102)
-    assert (none.lo, every.hi) == (0, 100)
-    assert none.hi == pytest.approx(3.55, abs=0.01) == 100 - every.lo
-    assert METRICS["eer"].estimate(np.linspace(0, 0.1, 101).round(1)[::-1], 102).hi == none.hi
-    change = CHANGE.estimate(np.zeros(101), 102)
-    assert change.lo == -change.hi == -none.hi
+def stated(family, families=1):
+    """Which of a question's differences the findings would call clear."""
+    widened = simultaneous([CHANGE.estimate(each, SUBJECTS) for each in family], list(family), families=families)
+    return np.array([is_clear(each.lo, each.hi) for each in widened])
+
+
+def media_changes(system, sample, draws):
+    """Changes by shift (none, or 10 points on enrolment), kind (band, kept or plain), scenario, method and draw."""
+    rates, kept = [], None
+    for (enrolled, _), (non_mated, morphs) in zip(SCENARIOS, sample.scenarios(), strict=True):
+        band = band_thresholds(sample.tally(non_mated, draws), FMR_PERCENT)
+        kept = band[2] if kept is None else kept
+        shifted = [scores + enrolled * truth(system).shifts[method] for method, scores in morphs.items()]
+        rates.append(
+            [prodavg_rates(sample.attempts(each), [*band, kept], draws) for each in (*morphs.values(), *shifted)]
+        )
+    rates = np.reshape(rates, (len(SCENARIOS), 2, -1, 6, DRAWS + 1)).swapaxes(0, 1)
+    kinds = np.stack([rates[..., :5, :].mean(-2), rates[..., 5, :], rates[..., 2, :]], axis=1)
+    return kinds[:, :, 1:] - kinds[:, :, :1]
+
+
+def other_differences(system, seed, sample, draws):
+    """A true difference between methods; and one of zero each between methods, systems and groups."""
+    landmark, spliced, again = map(sample.attempts, [*sample.morphs.values(), sample.new_morphs("spliced")])
+    halves = [spliced.select((sample.pairs % 2 == side).all(1)) for side in (0, 1)]
+    first, second, third, even, odd = digital_rates(sample, draws, [landmark, spliced, again, *halves])
+    twin = Sample(system, seed, twin=1)
+    (on_twin,) = digital_rates(twin, draws, [twin.attempts(twin.morphs["spliced"])])
+    return second - first, {"methods": third - second, "systems": on_twin - second, "groups": odd - even}
+
+
+def holds(values, true):
+    found = CHANGE.estimate(values, SUBJECTS)
+    return found.lo <= true <= found.hi
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_differences_cover_the_truth_and_findings_are_rarely_false(system):
+    true, covered, false, found = truth(system).rates, [], [], []
+    for seed in range(LEVEL_STUDIES, LEVEL_STUDIES + DIFFERENCE_STUDIES):
+        sample, draws = Sample(system, seed), draw_subjects(SUBJECTS, draws=DRAWS, seed=seed)
+        none, shifted = media_changes(system, sample, draws)
+        real, zeros = other_differences(system, seed, sample, draws)
+        covered.append(
+            {
+                **{kind: holds(each[0, 1], 0) for kind, each in zip(("band", "kept", "plain"), none, strict=True)},
+                "kept, shifted": holds(shifted[1, 1, 1], -10),
+                "unequal methods": holds(real, true["spliced"] - true["landmark"]),
+                **{name: holds(each, 0) for name, each in zeros.items()},
+            }
+        )
+        others = [stated([each], len(zeros)).any() for each in zeros.values()]
+        false.append(stated(none[:2].reshape(-1, DRAWS + 1)).any() or any(others))
+        # The enrolled morph against a live probe, among all twelve of the question's changes.
+        found.append(stated(shifted[:2].reshape(-1, DRAWS + 1)).reshape(2, 3, -1)[:, 1])
+    coverage = {name: np.mean([each[name] for each in covered]) for name in covered[0]}
+    at_equal_fmr, at_kept_threshold = np.mean(found, 0)
+    print(system, {name: f"{share:.1%}" for name, share in coverage.items()}, f"false findings {np.mean(false):.1%}")
+    print(f"10 points are found for each method at equal FMR in {at_equal_fmr}, and kept in {at_kept_threshold}")
+    assert min(coverage.values()) >= 0.92 and np.mean(false) <= 0.05
+    assert at_equal_fmr.min() >= 0.4 and at_kept_threshold.min() >= 0.95

@@ -19,6 +19,7 @@ def test_tables_and_plots_are_also_files(small_study):
     assert f"landmark & digital / digital & {rate.value:.1f} " in (reports / "tables/orl-prodavg_mmpmr.tex").read_text()
     names = {path.stem for path in reports.glob("figures/*.pdf")}
     assert {"orl-change-landmark", "orl-det-lbp", "orl-scores-dlib", "orl-map-landmark-colour"} <= names
+    assert {"orl-risk", "orl-mmpmr-dlib", "orl-det-dlib-landmark"} <= names
     if shutil.which("pdftotext"):
         text = subprocess.check_output(["pdftotext", reports / "figures/orl-det-lbp.pdf", "-"], text=True)
         assert "simulated / digital" in text and "FNMR (%)" in text
@@ -40,8 +41,16 @@ def test_the_page_works_offline(starter, width):
         page.on("pageerror", errors.append)
         page.goto(url)
         rate = starter.results().one(method="landmark", system="dlib", metric="prodavg_mmpmr")
-        assert f"{rate.value:.1f}%" in page.inner_text(".findings")
+        verdict = page.locator(".verdict").first
+        assert f"{rate.value:.0f}%" in verdict.inner_text() and len(verdict.inner_text().split()) <= 120
+        for part in (".verdict", ".chart", *[".example"] * (width > 1000)):
+            box = page.locator(part).first.bounding_box()
+            assert box["y"] + box["height"] <= 800, part
         assert page.evaluate("[...document.images].filter(image => image.naturalWidth > 0).length") > 20
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+        page.emulate_media(media="print")
+        page.set_viewport_size({"width": 700, "height": 1000})  # A4 within its margins
+        assert page.evaluate("[...document.querySelectorAll('details table')].every(table => table.checkVisibility())")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 700
     assert errors == [] and [each for each in requests if not each.startswith("data:")] == [url]

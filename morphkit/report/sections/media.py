@@ -43,7 +43,7 @@ def _largest(context: Context, difference: Difference) -> str:
 def _findings(context: Context, media: list[str]) -> Iterator[str]:
     for medium in media:
         own = [each for each in context.differences("media") if medium in (each.row.enrolled, each.row.probe)]
-        name = context.medium(medium)
+        name = f"The medium {context.medium(medium)}"
         for metric, where in _WHERE.items():
             if not (changes := [each for each in own if each.row.metric == metric]):
                 continue
@@ -57,7 +57,7 @@ def _findings(context: Context, media: list[str]) -> Iterator[str]:
                 )
             else:
                 yield f"{name}, {where}, makes no clear difference: {could_miss(changes)}."
-            name = f"'{medium}'"
+            name = f"The medium '{medium}'"
 
 
 def _forests(context: Context) -> Iterator[Plot]:
