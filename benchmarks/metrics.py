@@ -9,6 +9,9 @@ import numpy as np
 
 import morphkit
 from benchmarks.harness import best_of, time_command, time_function
+from morphkit.metrics.bootstrap import draw_subjects
+from morphkit.metrics.scenario import Comparisons, band_thresholds
+from morphkit.metrics.vulnerability import Attempts, prodavg_rates
 from morphkit.tables import write_rows
 
 
@@ -49,8 +52,20 @@ def morph_scores(morphs, rng, folder):
     return time_command(f"`morphkit metrics morphs`, {morphs:,} morphs", *command, cwd=folder, repeats=1)
 
 
+def intervals(rng, subjects=102, morphs=1230):
+    """One system and method in one scenario of a study the size of FRLL."""
+    who, draws = np.indices((subjects, subjects)).reshape(2, -1).T, draw_subjects(subjects)
+    bona_fide, owners = Comparisons(rng.normal(size=len(who)), who), rng.integers(subjects, size=(morphs, 2))
+    attempts = Attempts(rng.normal(3.5, 0.5, (morphs, 2, 1)), np.ones((morphs, 2), int), owners)
+    return time_function(
+        f"MMPMR at five FMRs in 1,000 draws, {morphs:,} morphs",
+        lambda: prodavg_rates(attempts, band_thresholds(bona_fide.tallies(draws)[1], 0.1), draws),
+    )
+
+
 def measure():
     rng = np.random.default_rng(2027)
+    yield intervals(np.random.default_rng(0))
     for count, morphs in ((10**4, 200), (10**7, 20_000)):
         scores = rng.normal(3, 1, count // 10), rng.normal(0, 1, count - count // 10)
         yield error_rates(*scores)

@@ -36,13 +36,12 @@ class Revision:
     def _files(self) -> Any:
         from dvc.api import DVCFileSystem
         from dvc.exceptions import DvcException
+        from dvc.repo import Repo
 
         try:
-            files = DVCFileSystem(".", rev=self.name)
-            files.exists(f"/{_LOCK}")  # it opens the revision only now
+            return DVCFileSystem(repo=Repo(".", rev=self.name))
         except DvcException as error:
             raise MorphkitError(f"cannot open the revision '{self.name}': {error}") from None
-        return files
 
     def has(self, path: Path) -> bool:
         return self._files.exists(f"/{path.as_posix()}") if self.name else path.exists()
@@ -98,12 +97,14 @@ class Revision:
         numbers = pd.Index(subjects).get_indexer
         table = self._table(dataset, scenario, f"verification/{system}.csv")
         who = np.column_stack([numbers(pd.Index(table[each])) for each in ("reference_subject", "probe_subject")])
-        bona_fide = Comparisons(oriented(table["score"], higher), who).select(who.min(1) >= 0)
+        bona_fide = Comparisons(oriented(table["score"].to_numpy(), higher), who).select(who.min(1) >= 0)
         morphs = {}
         for method in methods:
             table = self._table(dataset, scenario, f"morphs/{method}.csv")
             table = table[table["system"] == system]
-            attempts = _attempts(table, numbers(pd.Index(table["subject"])), oriented(table["score"], higher))
+            attempts = _attempts(
+                table, numbers(pd.Index(table["subject"])), oriented(table["score"].to_numpy(), higher)
+            )
             morphs[method] = attempts.select(attempts.owners.min(1) >= 0)
         return Scores(higher, bona_fide, morphs)
 

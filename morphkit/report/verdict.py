@@ -2,13 +2,21 @@
 
 from collections.abc import Iterator
 
-from morphkit.evaluation.questions import MOST_PERCENT
 from morphkit.evaluation.results import Result
 from morphkit.evaluation.summary import Difference
 from morphkit.report.blocks import format_value
 from morphkit.report.pivot import in_words, listed
 from morphkit.report.sections.context import Context
-from morphkit.report.wording import clear, could_miss, false_matches, is_rise, points, rejections
+from morphkit.report.wording import (
+    change_in_words,
+    clear,
+    could_miss,
+    false_matches,
+    is_rise,
+    lockout,
+    points,
+    rejections,
+)
 from morphkit.study.layout import DIGITAL
 
 MOST_WORDS = 120
@@ -79,18 +87,15 @@ def _medium(context: Context, top: Result, medium: str) -> tuple[bool, str]:
         if each and clear([each])
     ]
     if not effects:
-        if others := len(clear(every)):
-            elsewhere = f"{others} of {len(every)} comparisons with digital"
-            return True, f"{start} makes no clear difference to that rate, but the medium does in {elsewhere}."
+        if others := clear(every):
+            largest = change_in_words(context, others[0].row)
+            return True, f"{start} makes no clear difference to that rate. Its largest clear effect is {largest}."
         alike = [each for each in every if each.row[2:4] == kept.row[2:4] and each.row.metric == kept.row.metric]
         return False, f"{start} makes no clear difference at the same threshold: {could_miss(alike)}."
     text = f"{start} {', and '.join(effects)}"
     if band and len(effects) == 1:
         text += ", but not clearly " + ("at equal FMR" if clear([kept]) else "at the same threshold")
-    misses = context.results.one(system=top.system, enrolled=medium, probe=DIGITAL, metric="fnmr_kept")
-    if misses and (misses.value or 0) > MOST_PERCENT:
-        text += "; most genuine users then fail too"
-    return True, f"{text}."
+    return True, f"{text}{lockout(context, kept.row)}."
 
 
 def _media(context: Context, top: Result) -> list[str]:
@@ -132,4 +137,4 @@ def verdict(context: Context) -> list[str]:
         if len(sentence.split()) <= room:
             kept.append(sentence)
             room -= len(sentence.split())
-    return [each for each in [risk, *ranking, *references, *groups[:1], *media, *warnings] if each in kept]
+    return [each for each in [risk, *ranking, *media, *references, *groups[:1], *warnings] if each in kept]

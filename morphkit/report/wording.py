@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from math import ceil
 
+from morphkit.evaluation.questions import MOST_PERCENT
 from morphkit.evaluation.results import Result
 from morphkit.evaluation.summary import Difference, FalseMatches
 from morphkit.metrics.differences import RESOLVED_POINTS, is_clear, subjects_needed
@@ -49,6 +50,19 @@ def could_miss(differences: Sequence[Difference], *, who: str = "subjects") -> s
     return missed + (f"; about {max(needed):,} {who} would resolve {RESOLVED_POINTS}" if needed else "")
 
 
+def lockout(context: Context, row: Result) -> str:
+    """A warning to end a sentence on a medium's change, if the digital threshold rejects most users there."""
+    misses = context.results.one(system=row.system, enrolled=row.enrolled, probe=row.probe, metric="fnmr_kept")
+    most = misses and (misses.value or 0) > MOST_PERCENT
+    return "; the digital threshold then rejects most genuine users too" if most else ""
+
+
+def change_in_words(context: Context, row: Result) -> str:
+    """A medium's clear change, and where it was found."""
+    case = f"{row.method} on {row.system} ({row.enrolled} enrolment, {row.probe} probe)"
+    return f"a {'rise' if is_rise(row) else 'fall'} of {points(row)} for {case}{lockout(context, row)}"
+
+
 def rejections(context: Context) -> Iterator[str]:
     """A sentence on the systems that reject most of their own users, if there are any."""
     rows = context.digital.where(metric="fnmr").among("system", context.summary.rejecting)
@@ -65,5 +79,5 @@ def false_matches(context: Context, found: FalseMatches, method: str) -> str:
         attribute=attribute, group=found.largest, system=found.system, method=method, metric="prodavg_mmpmr_alone"
     )
     if alone and alone.value is not None and found.largest != group:
-        text += f"; tested on '{found.largest}' subjects alone, {in_words(alone, digits=0)} of {method} morphs pass"
+        text += f"; tested on '{found.largest}' subjects alone, {in_words(alone, digits=0)} of {method} morphs pass it"
     return f"{text}."

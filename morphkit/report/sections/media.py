@@ -5,14 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from morphkit.evaluation.questions import MOST_PERCENT
-from morphkit.evaluation.summary import Difference
 from morphkit.images import Image, read_image
 from morphkit.report import plots
 from morphkit.report.blocks import Block, Gallery, Picture, Plot, Section, Table, number
 from morphkit.report.pivot import by_metric, by_system, pivot, scenario_name
 from morphkit.report.sections.context import Context
-from morphkit.report.wording import ADJUSTED, clear, could_miss, is_rise, points
+from morphkit.report.wording import ADJUSTED, change_in_words, clear, could_miss, is_rise
 from morphkit.resizing import resized
 from morphkit.study.layout import medium_folder
 
@@ -29,17 +27,6 @@ _INTRO = (
 )
 
 
-def _largest(context: Context, difference: Difference) -> str:
-    row = difference.row
-    text = (
-        f"a {'rise' if is_rise(row) else 'fall'} of {points(row)} for {row.method} on {row.system}, "
-        f"{scenario_name(row.enrolled, row.probe)}"
-    )
-    misses = context.results.one(system=row.system, enrolled=row.enrolled, probe=row.probe, metric="fnmr_kept")
-    rejects_most = misses and (misses.value or 0) > MOST_PERCENT
-    return text + (", where the digital threshold also rejects most genuine users" if rejects_most else "")
-
-
 def _findings(context: Context, media: list[str]) -> Iterator[str]:
     for medium in media:
         own = [each for each in context.differences("media") if medium in (each.row.enrolled, each.row.probe)]
@@ -53,7 +40,7 @@ def _findings(context: Context, media: list[str]) -> Iterator[str]:
                 how = " and ".join(f"{verb} the rate in {count}" for verb, count in counts.items() if count)
                 yield (
                     f"{name}, {where}, clearly {how} of {len(changes)} comparisons. The largest clear change is "
-                    f"{_largest(context, found[0])}."
+                    f"{change_in_words(context, found[0].row)}."
                 )
             else:
                 yield f"{name}, {where}, makes no clear difference: {could_miss(changes)}."
