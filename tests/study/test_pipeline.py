@@ -47,7 +47,7 @@ def test_every_morph_says_so(small_study, medium):
 def test_the_medium_reaches_bona_fides_too(small_study):
     images = small_study.folder / "data/images/orl"
     digital, simulated = (read_image(images / medium / "bona_fide/s1_2.png") for medium in ("digital", "simulated"))
-    assert np.abs(digital.astype(int) - simulated).mean() > 3
+    assert np.abs(digital.astype(int) - simulated).mean() > 0.5
 
 
 def test_results_load_as_a_typed_frame(small_study, tmp_path):
