@@ -78,7 +78,7 @@ def _table(context: Context) -> Table:
         )
         if not any(entry.gender for entry in read_set(context.dataset)):
             note += " No genders were given, so pairs mix them; the paper's do not."
-    title = f"G-MAP-MA and MAMF at {context.params.evaluation.fmr_percent:g}% FMR"
+    title = f"G-MAP-MA and MAMF, {context.operating_points()}"
     return Table(context.name("gmap_3d"), title, header, rows, note + context.why_empty("threshold"))
 
 
