@@ -8,11 +8,12 @@ from pydantic import Field
 
 from morphkit.cache import digest
 from morphkit.clouds import Array, Cloud, Mesh
-from morphkit.datasets.base import Sample
+from morphkit.datasets.base import Role, Sample
 from morphkit.datasets.clouds import CloudDataset, Group
 from morphkit.faces3d import ict
 
 _POPULATION = 1  # ends each seed, so that no training head, whose seed is shorter, is drawn from the same numbers
+_ROLES: tuple[Role, ...] = ("reference", "probe")
 _NEUTRAL = np.zeros(2)
 _LEAST_EXPRESSION, _MOST_EXPRESSION = (0.5, 0), (1.1, 0.15)  # a probe's smile and open jaw
 
@@ -67,6 +68,11 @@ class Heads(CloudDataset):
         expression = rng.uniform(_LEAST_EXPRESSION, _MOST_EXPRESSION) if sample.role == "probe" else _NEUTRAL
         head = painted_head(self.head(), self._identity(sample.subject), expression)
         return self._prepared(range_scan(head, self.spacing, rng))
+
+    def training_captures(self, number: int) -> list[Cloud]:
+        """A neutral and a smiling capture of a head that is not among the subjects."""
+        subject = f"training{number}"
+        return [self.face(Sample(subject, f"{subject}_{role}", Path(), role)) for role in _ROLES]
 
     def true_blend(self, first: str, second: str, alpha: float) -> Cloud:
         from morphkit.faces3d.paint import painted_head

@@ -10,6 +10,7 @@ from morphkit.cache import Cache
 from morphkit.clouds.voxels import spacing_of
 from morphkit.datasets.base import Sample
 from morphkit.datasets.clouds import CloudDataset
+from morphkit.datasets.heads import Heads
 from morphkit.errors import MorphkitError, SampleError, first_few
 from morphkit.faces3d.depth_maps import Depth
 from morphkit.faces3d.depth_views import depth_map, simulated_map
@@ -34,6 +35,10 @@ def model_head_maps(source: CloudDataset, seed: int, number: int) -> np.ndarray:
     identity = rng.standard_normal(len(model.identity)) * rng.uniform(0.4, 1.1)
     expressions = np.array([(0, 0), (rng.uniform(0.7, 1.2), 0), (rng.random(), 0.25 * rng.random())])
     return np.array([simulated_map(model, identity, each, rng) for each in expressions], np.float16)
+
+
+def _captured_maps(source: Heads, number: int) -> np.ndarray:
+    return np.array([depth_map(face.points, spacing_of(face)) for face in source.training_captures(number)], np.float16)
 
 
 def _scan_map(source: CloudDataset, sample: Sample) -> tuple[Depth | str, str]:
@@ -75,7 +80,7 @@ def _scans(source: CloudDataset, samples: list[Sample]) -> TrainingSet:
     return TrainingSet([np.array(own, np.float16) for own in maps.values()], description, failures)
 
 
-def heads_for(steps: int) -> int:
+def _heads_for(steps: int) -> int:
     """How many model heads a network needs for that many steps."""
     return min(max(_HEADS_PER_STEP * steps, _FEWEST_HEADS), _MOST_HEADS)
 
@@ -89,3 +94,15 @@ def training_set(source: CloudDataset, count: int, seed: int) -> TrainingSet:
     heads = track(parallel_map(partial(model_head_maps, source, seed), range(count)), "Model heads", count)
     maps = cache.fetch(str(count), lambda: np.array(list(heads)))
     return TrainingSet(list(maps), f"{count:,} random heads of the {source.head_model} model, and no real scan", {})
+
+
+def network_training_set(source: CloudDataset, steps: int, seed: int) -> TrainingSet:
+    """What a network trains on. It reads a map's outline too, so synthetic heads must come from the same scanner."""
+    count = _heads_for(steps)
+    if not isinstance(source, Heads):
+        return training_set(source, count, seed)
+    source.head()  # fetched once here, and not by every worker
+    cache = Cache.named("training_heads", code_digest(__name__), source.head_model, source.spacing, source.seed)
+    heads = track(parallel_map(partial(_captured_maps, source), range(count)), "Model heads", count)
+    maps = cache.fetch(str(count), lambda: np.array(list(heads)))
+    return TrainingSet(list(maps), f"{count:,} other heads of the {source.head_model} model, and no real scan", {})

@@ -40,9 +40,12 @@ def _network_weights(model: NetworkRecognizer, identities: list[np.ndarray], see
 
 def _write_weights(source: CloudDataset, model: NetworkRecognizer | Lda, seed: int, folder: Path) -> dict[str, Any]:
     """Train a recogniser and write its weights. Returns the record of what it was trained on."""
-    from morphkit.pipeline.depth_training import heads_for, training_set
+    from morphkit.pipeline.depth_training import network_training_set, training_set
 
-    data = training_set(source, model.heads if isinstance(model, Lda) else heads_for(model.steps), seed)
+    if isinstance(model, Lda):
+        data = training_set(source, model.heads, seed)
+    else:
+        data = network_training_set(source, model.steps, seed)
     say(f"Training on {data.description}")
     for sample, reason in data.failures.items():
         say(f"  {sample}: {reason}")
