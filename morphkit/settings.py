@@ -48,6 +48,13 @@ def find_class(kinds: Kinds, kind: str) -> type:
         raise MorphkitError(f"cannot load '{kind}': {error}") from None
 
 
+def takes_setting(cls: type, key: str) -> bool:
+    """Whether a class names a setting among its own."""
+    if issubclass(cls, BaseModel):
+        return key in cls.model_fields
+    return key in inspect.signature(cls).parameters
+
+
 def build(kinds: Kinds, kind: str, options: Mapping[str, Any]) -> Any:
     """An instance of a kind. Constructors only check and keep their options; weights load on first use."""
     cls = find_class(kinds, kind)

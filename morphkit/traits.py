@@ -12,12 +12,15 @@ class Traits:
     """Each trait and its default. A class states a trait with an attribute of the same name."""
 
     restricted: bool = False  # whatever is made with it may go only to the restricted remote
+    public_inputs: bool = False  # its files under inputs/ do not make it restricted
     # Methods
     control: bool = False  # its images show one person, so they are no morphs
+    bound: bool = False  # a control that is scored from templates, as the best that any morph could do
     # Media
-    simulated: bool = False  # it imitates a real medium; true of a medium with `apply` unless that says otherwise
-    description: str = "a simulation of print and scan"  # of a medium with `apply`, for metadata and the report
+    simulated: bool = False  # it imitates a real medium, or comes after one that does
+    description: str = ""  # what it is, for metadata and the report
     # Recognisers
+    higher_is_match: bool | None = None  # for one that gives only scores
     baseline: bool = False  # too weak to count in G-MAP and MAP
     group: str = "colour"  # G-MAP takes its minimum within a group
     precision: str = "float32"
@@ -45,6 +48,18 @@ class HasWeights(Protocol):
 class HasInputs(Protocol):
     def input_files(self) -> list[Path]:
         """The files and folders that it reads, beyond those that its settings name."""
+
+
+@runtime_checkable
+class AwaitsInputs(Protocol):
+    def awaited_files(self) -> list[Path]:
+        """The files among its inputs that may not have come yet."""
+
+
+@runtime_checkable
+class RunsProgram(Protocol):
+    def program_files(self) -> list[Path]:
+        """The program that it runs, and the files that it gives to the program."""
 
 
 @runtime_checkable

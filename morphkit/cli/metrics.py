@@ -1,5 +1,6 @@
 """`morphkit metrics`: the field's metrics on anyone's score files."""
 
+import math
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,21 +16,35 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Metrics of 
 Both = Annotated[Path | None, typer.Argument(help="One file that holds both classes, with labels or subjects.")]
 
 
+def _finite(value: float | None) -> float | None:
+    if value is not None and not math.isfinite(value):
+        raise MorphkitError(f"--threshold must be a number, not {value}")
+    return value
+
+
+Threshold = Annotated[float | None, typer.Option(callback=_finite, help="Give the error rates at this threshold.")]
+
+
 def _notify(message: str) -> None:
     print(message, file=sys.stderr)
 
 
 def _print_lines(summary: Mapping[str, Any], indent: str = "") -> None:
     for name, value in summary.items():
-        if name == "intervals" or value == {} or (name == "note" and value is None):
+        if name in ("intervals", "map_intervals") or value == {} or (name == "note" and value is None):
             continue
         if isinstance(value, dict):
             print(f"{indent}{name}")
             _print_lines(value, indent + "  ")
         elif isinstance(value, list) and value and isinstance(value[0], list):
             print(f"{indent}{name} (rows: probes matched; columns: systems fooled)")
-            for row in value:
-                print(indent + "".join(f"{cell:9.2f}" if isinstance(cell, float) else f"{cell:9}" for cell in row))
+            for at, row in enumerate(value):
+                cells = [f"{cell:9.2f}" if isinstance(cell, float) else f"{cell:9}" for cell in row]
+                if ranges := summary.get(f"{name}_intervals"):
+                    cells = [
+                        f"{cell} ({lo:5.1f} to {hi:5.1f})" for cell, (lo, hi) in zip(cells, ranges[at], strict=True)
+                    ]
+                print(indent + "".join(cells))
         else:
             bounds = summary.get("intervals", {}).get(name)
             rate = isinstance(value, float) and name != "threshold"
@@ -69,20 +84,25 @@ def verification(
     non_mated: Annotated[Path | None, typer.Option(help="Scores of different subjects.")] = None,
     distance: Annotated[bool, typer.Option("--distance", help="Lower scores are more alike.")] = False,
     fmr_percent: Annotated[float, typer.Option(help="The FMR that the threshold must not exceed.")] = 0.1,
+    threshold: Threshold = None,
     as_json: AsJson = False,
 ) -> None:
-    """A recogniser's EER, and its threshold and FNMR at an FMR."""
+    """A recogniser's EER, and its threshold and FNMR at an FMR; or its FMR and FNMR at a given threshold."""
     from morphkit.scores.lists import MATED
     from morphkit.scores.summaries import verification_summary
 
     lists = _two_classes(scores, {"--mated": mated, "--non-mated": non_mated}, MATED)
-    _show(verification_summary(*lists, higher_is_match=not distance, fmr_percent=fmr_percent), as_json)
+    _show(
+        verification_summary(*lists, higher_is_match=not distance, fmr_percent=fmr_percent, threshold=threshold),
+        as_json,
+    )
 
 
 @app.command()
 def morphs(
     scores: Annotated[Path, typer.Argument(help="A folder in MAP's format, or a long CSV.")],
     thresholds: Annotated[Path, typer.Option(help='JSON: {"system": [threshold, is_similarity]}.')],
+    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a summary, as a PDF.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """MMPMR, G-MAP and the MAP matrix."""
@@ -90,8 +110,17 @@ def morphs(
     from morphkit.scores.summaries import morphs_summary
     from morphkit.scores.thresholds import read_thresholds
 
+    if report and report.suffix.lower() != ".pdf":
+        raise MorphkitError(f"{report}: the summary is a PDF, so end the name in .pdf")
     stated = read_thresholds(thresholds)
-    _show(morphs_summary(read_morph_scores(scores, stated, _notify), stated), as_json)
+    summary = morphs_summary(read_morph_scores(scores, stated, _notify), stated)
+    if report:
+        from morphkit.files import write_bytes
+        from morphkit.report.brief import brief_pdf
+        from morphkit.report.score_brief import score_brief
+
+        write_bytes(report, brief_pdf(score_brief(summary, stated, scores.resolve().name)))
+    _show(summary, as_json)
 
 
 @app.command()
@@ -100,14 +129,15 @@ def detection(
     bona_fide: Annotated[Path | None, typer.Option(help="A detector's scores of bona fides.")] = None,
     morph: Annotated[Path | None, typer.Option("--morph", help="Its scores of morphs.")] = None,
     high: Annotated[bool | None, typer.Option("--high-is-morph/--low-is-morph", help="High by default.")] = None,
+    threshold: Threshold = None,
     as_json: AsJson = False,
 ) -> None:
-    """A morph detector's D-EER, APCER at BPCER, and BPCER at APCER."""
+    """A morph detector's D-EER, MACER at BSCER, and BSCER at MACER (named apcer and bpcer in the output)."""
     from morphkit.scores.lists import MORPH
     from morphkit.scores.summaries import detection_summary
 
     attacks, genuine = _two_classes(scores, {"--morph": morph, "--bona-fide": bona_fide}, MORPH)
-    _show(detection_summary(genuine, attacks, higher_is_morph=high), as_json)
+    _show(detection_summary(genuine, attacks, higher_is_morph=high, threshold=threshold), as_json)
 
 
 @app.command()

@@ -22,7 +22,8 @@ def export_verification(path: Path, plan: ComparisonPlan, scores: Scores) -> Non
         for entries in (plan.references, plan.probes)
     )
     values = map(float, oriented(scores.bona_fide.scores, scores.higher_is_match))
-    rows = ((*a, *b, value) for (a, b), value in zip(product(references, probes), values, strict=True))
+    chosen = None if scores.pairs is None else ((references[a], probes[b]) for a, b in scores.pairs.tolist())
+    rows = ((*a, *b, value) for (a, b), value in zip(chosen or product(references, probes), values, strict=True))
     write_rows(path, chain([_VERIFICATION], rows))
 
 
@@ -40,8 +41,10 @@ def export_morphs(folder: Path, plan: ComparisonPlan, systems: dict[str, Scores]
     probes: dict[object, list[object]] = {}
     for entry in plan.probes:
         probes.setdefault(text_cell(entry.subject), []).append(text_cell(entry.name))
-    for method in next(iter(systems.values())).morphs:
-        found = {system: list(_rows(plan, method, scores)) for system, scores in systems.items()}
+    for method in dict.fromkeys(method for scores in systems.values() for method in scores.morphs):
+        found = {
+            system: list(_rows(plan, method, scores)) for system, scores in systems.items() if method in scores.morphs
+        }
         for system, rows in found.items():
             lines = ((morph, subject, *values) for morph, subject, values in rows)
             write_rows(folder / "map" / method / f"{system}.txt", lines, separator="\t")

@@ -1,14 +1,16 @@
-"""One system's scores in one scenario."""
+"""One system's scores in one scenario, from its templates or as it gave them."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from morphkit.metrics.scenario import Comparisons
 from morphkit.metrics.tally import oriented
 from morphkit.metrics.vulnerability import Attempts
-from morphkit.recognition.scores import higher_is_match, score_matrix
-from morphkit.study.image_sets import IndexEntry
+from morphkit.recognition.scores import midway_templates, score_matrix
+from morphkit.study.comparisons import Positions, ScoreStore, bona_fide_pairs, morph_pairs
+from morphkit.study.image_sets import references
 from morphkit.study.plan import ComparisonPlan, Scenario
 from morphkit.study.templates import TemplateStore
 
@@ -18,35 +20,70 @@ class Scores:
     """One system's scores in one scenario, turned so that higher is a match. `higher_is_match` describes its own."""
 
     higher_is_match: bool
-    bona_fide: Comparisons  # references x probes, row by row
-    morphs: dict[str, Attempts]
+    bona_fide: Comparisons
+    morphs: dict[str, Attempts]  # a system without templates has none for a bound
+    pairs: Positions | None = None  # the references and probes of `bona_fide`; None for all of them, row by row
 
 
-def score(plan: ComparisonPlan, store: TemplateStore, scenario: Scenario) -> Scores:
-    enrolled, probe = scenario
-    comparator = store.system.metric
+def _no_attempts(plan: ComparisonPlan, method: str) -> Attempts:
+    """A method's attempts, with every score still NaN."""
+    counts = np.bincount(plan.numbers([entry.subject for entry in plan.probes]), minlength=len(plan.subjects))
+    subjects = [who for entry in plan.morphs[method] for who in (entry.subject, entry.partner)]
+    owners = plan.numbers(subjects).reshape(-1, 2)
+    return Attempts(np.full((*owners.shape, counts[owners].max()), np.nan), counts[owners], owners)
+
+
+def _from_templates(plan: ComparisonPlan, store: TemplateStore, scenario: Scenario) -> Scores:
+    (enrolled, probe), comparator, higher = scenario, store.system.metric, store.system.higher_is_match
     assert comparator is not None
-    higher = higher_is_match(comparator)
-    probes = store.templates(probe, plan.probes)
-    probe_subjects = plan.numbers([entry.subject for entry in plan.probes])
-    probe_counts = np.bincount(probe_subjects, minlength=len(plan.subjects))
+    probes, probe_subjects = store.templates(probe, plan.probes), plan.numbers([each.subject for each in plan.probes])
+    photos = references(plan.references)
 
-    def compare(entries: list[IndexEntry], columns: np.ndarray | slice) -> np.ndarray:
-        return oriented(score_matrix(store.templates(enrolled, entries), probes[columns], comparator), higher)
+    def morph_templates(method: str, rows: NDArray[np.int64]) -> NDArray[np.floating]:
+        morphs = [plan.morphs[method][row] for row in rows]
+        if method not in plan.bounds:
+            return store.templates(enrolled, morphs)
+        first = store.templates(enrolled, [photos[morph.subject] for morph in morphs])
+        return midway_templates(
+            first, store.templates(enrolled, [photos[morph.partner] for morph in morphs]), comparator
+        )
 
-    def attempts(morphs: list[IndexEntry]) -> Attempts:
-        owners = plan.numbers([who for entry in morphs for who in (entry.subject, entry.partner)]).reshape(-1, 2)
-        scores = np.full((*owners.shape, probe_counts[owners].max()), np.nan)
-        for subject in np.unique(owners):
-            rows, sides = np.nonzero(owners == subject)
-            found = compare([morphs[row] for row in rows], probe_subjects == subject)
-            scores[rows, sides, : found.shape[1]] = found
-        return Attempts(scores, probe_counts[owners], owners)
+    def attempts(method: str) -> Attempts:
+        found = _no_attempts(plan, method)
+        for subject in np.unique(found.owners):
+            rows, sides = np.nonzero(found.owners == subject)
+            scores = score_matrix(morph_templates(method, rows), probes[probe_subjects == subject], comparator)
+            found.scores[rows, sides, : scores.shape[1]] = oriented(scores, higher)
+        return found
 
     reference_subjects = plan.numbers([entry.subject for entry in plan.references])
     subjects = np.stack(np.meshgrid(reference_subjects, probe_subjects, indexing="ij"), -1, dtype=np.int32)
+    scores = oriented(score_matrix(store.templates(enrolled, plan.references), probes, comparator), higher)
+    bona_fide = Comparisons(scores.ravel(), subjects.reshape(-1, 2))
+    return Scores(higher, bona_fide, {method: attempts(method) for method in plan.methods_in(scenario)})
+
+
+def _as_given(plan: ComparisonPlan, store: ScoreStore, scenario: Scenario, seed: int) -> Scores:
+    (enrolled, probe), higher = scenario, store.system.higher_is_match
+    probes = store.images.numbers(probe, plan.probes)
+
+    def given(numbers: NDArray[np.int64], pairs: Positions) -> NDArray[np.float64]:
+        return oriented(store.scores(numbers[pairs[:, 0]], probes[pairs[:, 1]]), higher)
+
+    morphs = {method: _no_attempts(plan, method) for method in plan.methods_in(scenario) if method not in plan.bounds}
+    for method, attempts in morphs.items():
+        numbers = store.images.numbers(enrolled, plan.morphs[method])
+        attempts.scores[attempts.real] = given(numbers, morph_pairs(plan, method))
+    pairs = bona_fide_pairs(plan, store.system.non_mated or 0, seed)
+    subjects = [plan.numbers([entry.subject for entry in role]) for role in (plan.references, plan.probes)]
+    owners = np.column_stack([subjects[0][pairs[:, 0]], subjects[1][pairs[:, 1]]])
     return Scores(
-        higher,
-        Comparisons(compare(plan.references, slice(None)).ravel(), subjects.reshape(-1, 2)),
-        {method: attempts(plan.morphs[method]) for method in plan.methods_in(scenario)},
+        higher, Comparisons(given(store.images.numbers(enrolled, plan.references), pairs), owners), morphs, pairs
     )
+
+
+def score(plan: ComparisonPlan, store: TemplateStore | ScoreStore, scenario: Scenario, seed: int) -> Scores:
+    """A system's scores. The seed draws the non-mated pairs of one that gives only scores."""
+    if isinstance(store, ScoreStore):
+        return _as_given(plan, store, scenario, seed)
+    return _from_templates(plan, store, scenario)

@@ -8,13 +8,14 @@ from morphkit.device import describe_device
 from morphkit.errors import MorphkitError
 from morphkit.parallel import worker_count
 from morphkit.pipeline import links
+from morphkit.pipeline.limits import check_resolution, check_size
 from morphkit.pipeline.protection import protect_study
 from morphkit.pipeline.scaffold import pipeline_files
 from morphkit.pipeline.snapshots import synchronise_inputs
 from morphkit.pipeline.upgrade import check_pipeline
 from morphkit.pipeline.validation import validate
 from morphkit.pipeline.versions import versions
-from morphkit.study.components import load_study
+from morphkit.study.components import Study, load_study
 from morphkit.study.layout import CODE_LINK, PARAMS
 
 
@@ -39,6 +40,15 @@ def _remove_empty_locks() -> list[Path]:
     return empty
 
 
+def _check_datasets(study: Study) -> None:
+    """Refuse a dataset that is too large or too small. One that still has to be downloaded is passed over."""
+    all_fixed = all(recognizer.common.threshold is not None for recognizer in study.recognizers.values())
+    for dataset in map(study.dataset, study.dataset_names):
+        if all(need.present for need in dataset.requirements):
+            check_size(dataset.name, samples := dataset.model.samples())
+            check_resolution(dataset.name, samples, None if all_fixed else study.params.evaluation.fmr_percent)
+
+
 def diagnose() -> Diagnosis:
     """Describe this machine and the study here. It also mends what `dvc repro` would, and lists each change."""
     diagnosis = Diagnosis(describe_device(), worker_count(), versions(), PARAMS.is_file())
@@ -56,6 +66,7 @@ def diagnose() -> Diagnosis:
         study = load_study()
         diagnosis.requirements = {str(component): component.requirements for component in study.components()}
         validate(study)
+        _check_datasets(study)
     except MorphkitError as error:
         diagnosis.problem = str(error)
     return diagnosis

@@ -7,14 +7,18 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from morphkit.datasets import KINDS
+from morphkit.datasets.base import Sample
 from morphkit.datasets.folder import Folder
 from morphkit.errors import MorphkitError, first_few
 from morphkit.files import is_clutter, write_bytes
 from morphkit.pipeline import links
+from morphkit.pipeline.limits import check_size, lowest_fmr, non_mated_pairs
 from morphkit.pipeline.protection import protect_study
 from morphkit.pipeline.scaffold import pipeline_files, preset_file, support_files
 from morphkit.pipeline.snapshots import add_input
 from morphkit.pipeline.upgrade import write_pipeline
+from morphkit.settings import build
 from morphkit.study.layout import INPUTS, PARAMS
 from morphkit.study.params import load_params
 from morphkit.study.progress import say
@@ -29,9 +33,9 @@ def _copy(source: Path, target: Path) -> None:
     shutil.copyfile(source, target)
 
 
-def _use_photos(folder: Path, photos: Path, subjects: int) -> None:
+def _use_photos(folder: Path, dataset: Folder, samples: list[Sample]) -> None:
     """Copy the photos into the study, and put them in the place of its datasets."""
-    source = (dataset := Folder(path=photos)).folder
+    source, photos = dataset.folder, dataset.path
     files, unlisted = dataset.own_files()
     if unlisted:
         say(f"Not in the list, and not copied: {first_few(file.relative_to(source) for file in unlisted)}")
@@ -42,18 +46,31 @@ def _use_photos(folder: Path, photos: Path, subjects: int) -> None:
     yaml.preserve_quotes = True
     params = yaml.load(folder / PARAMS)
     path = (_PHOTOS / photos.relative_to(source)).as_posix()
-    params["datasets"] = {"photos": {"kind": "folder", "path": path, "pairs": {"rule": "sample", "count": 1000}}}
+    ids = {"ids": dataset.ids} if dataset.ids else {}
+    params["datasets"] = {"photos": {"kind": "folder", "path": path, **ids, "pairs": {"rule": "sample", "count": 1000}}}
     params["datasets3d"] = {}
-    if subjects < _DETECTOR_SUBJECTS:
+    if len({sample.subject for sample in samples}) < _DETECTOR_SUBJECTS:
         params["detectors"] = {}
     params.yaml_set_comment_before_after_key("methods3d", before="\n")
     params.yaml_set_comment_before_after_key("portrait", before="\n")
+    evaluation = params["evaluation"]
+    evaluation.pop("fid_on_embeddings", None)  # it names a recogniser, which a lab will often replace
+    if (fmr := lowest_fmr(count := non_mated_pairs(samples))) > evaluation["fmr_percent"]:
+        say(
+            f"These photos give {count:,} non-mated scores, too few for {evaluation['fmr_percent']:g}% FMR; the study uses {fmr:g}%."
+        )
+        evaluation["fmr_percent"] = fmr
     params["remote"] = RESTRICTED_REMOTE
     yaml.dump(params, folder / PARAMS)
 
 
-def init_study(folder: Path | str, study: str = "starter", photos: Path | str | None = None) -> Path:
-    """Make a git and DVC repository for `dvc repro`. With `photos`, a copy of that folder is its dataset."""
+def init_study(
+    folder: Path | str, study: str = "starter", photos: Path | str | None = None, ids: str | None = None
+) -> Path:
+    """Make a git and DVC repository for `dvc repro`. With `photos`, a copy of that folder is its dataset.
+
+    `ids` is for a flat folder: a regular expression whose first group, in a file's name, is the subject.
+    """
     folder, preset = Path(folder), preset_file(study)
     files = [*pipeline_files(), *support_files()]
     if folder.exists() and (
@@ -62,12 +79,15 @@ def init_study(folder: Path | str, study: str = "starter", photos: Path | str | 
         raise MorphkitError(f"{folder}: not empty; a study needs a new or empty folder")
     if not shutil.which("git"):
         raise MorphkitError("git is not installed, and a study is a git repository")
-    samples = [] if photos is None else Folder(path=Path(photos)).samples()
+    if ids and photos is None:
+        raise MorphkitError("--ids goes with --photos")
+    dataset = None if photos is None else build(KINDS, "folder", {"path": photos, "ids": ids})
+    check_size(str(photos), samples := dataset.samples() if dataset else [])
     for file, text in support_files().items():
         write_bytes(folder / file, text.encode())
     _copy(preset, folder / PARAMS)
-    if photos is not None:
-        _use_photos(folder, Path(photos), len({sample.subject for sample in samples}))
+    if dataset:
+        _use_photos(folder, dataset, samples)
     with chdir(folder):
         write_pipeline()
         links.refresh()

@@ -23,12 +23,10 @@ def measure(
     comparator: Comparator | None,
 ) -> None:
     """Store what `embed` gives for each image: a recogniser's templates or, with no `comparator`, FID's features."""
-    model, traits, files = component.model, component.traits, files_of(read_sets(component.study, dataset))
+    model, files = component.model, files_of(read_sets(component.study, dataset))
     paths = [medium_folder(dataset).parent / file for file in files]
     templates = embed(model, paths, (component.stamp, component.weights))
-    system = System(
-        component.kind, comparator, device_of(model), component.weights, traits.group, traits.baseline, traits.precision
-    )
+    system = System.of(component, comparator, device_of(model))
     folder = measurements(dataset, "templates" if comparator else "features", component.name)
     failures = write_templates(folder, system, files, templates)
     listed = f"; failures to acquire: {first_few(failures)}" if failures else ""

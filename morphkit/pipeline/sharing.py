@@ -12,7 +12,9 @@ def is_restricted(component: Component[Any]) -> bool:
     """Whether its entry says so; or else whether its kind is restricted, or it uses the user's data files."""
     named = [path for path in component.user_code.paths if INPUTS in path.parents] if component.user_code else []
     data = [path for path in [*component.input_files, *named] if not (path.suffix == ".py" or is_pair_list(path))]
-    return component.settings.get("restricted", bool(component.traits.restricted or data))
+    return component.settings.get(
+        "restricted", bool(component.traits.restricted or (data and not component.traits.public_inputs))
+    )
 
 
 def check_sharing(study: Study) -> None:

@@ -6,6 +6,7 @@ Files that the user adds or changes are saved into a new snapshot. When the poin
 
 import os
 import shutil
+import stat
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
@@ -45,6 +46,9 @@ def _listing(path: Path) -> Listing:
 def _copy(source: Path, target: Path) -> None:
     with staged_file(target) as partial:
         shutil.copyfile(source, partial)
+        with partial.open("rb") as file:  # DVC keeps no permissions within a folder
+            if os.access(target, os.X_OK) or file.read(4).startswith((b"#!", b"\x7fELF")):
+                partial.chmod(partial.stat().st_mode | stat.S_IXUSR)
 
 
 class _History:

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import get_args
 
-from morphkit.errors import MorphkitError, suggestion
+from morphkit.errors import MorphkitError
 from morphkit.faces.align import ALIGNMENTS
 from morphkit.pipeline.detectors.validation import detection_problems
 from morphkit.pipeline.sharing import check_sharing
 from morphkit.recognition import Comparator
+from morphkit.recognition.command import Command
 from morphkit.study.components import Study
 from morphkit.study.layout import INPUTS, PARAMS
+from morphkit.traits import traits_of
 
 
 def _path_problem(path: Path) -> str | None:
@@ -29,7 +31,9 @@ def _path_problem(path: Path) -> str | None:
 def _naming_problems(study: Study) -> Iterator[str]:
     """Names that would mislead. A row of results.csv has nothing but names to say what it is about."""
     for medium in study.media.values():
-        if medium.traits.simulated != ("simulated" in medium.name):
+        # One that only comes after a simulation may go by either kind of name.
+        misnamed = not medium.traits.simulated if "simulated" in medium.name else traits_of(medium.model).simulated
+        if misnamed:
             yield f"{medium}: results show only names, so a name must contain 'simulated' exactly when the medium is"
     for dataset in study.datasets3d.values():
         if dataset.name in study.datasets:
@@ -45,7 +49,17 @@ def _naming_problems(study: Study) -> Iterator[str]:
 
 
 def _recognizer_problems(study: Study) -> Iterator[str]:
-    for each in study.recognizers.values():
+    for closed in (each for each in study.recognizers.values() if not each.gives_templates):
+        if not isinstance(closed.traits.higher_is_match, bool):
+            yield f"{closed}: say whether a higher score is a match, with `higher_is_match: true` or `false`"
+        if isinstance(closed.model, Command) and (problem := closed.model.problem()):
+            yield f"{closed}: {problem}"
+    for each in study.template_recognizers.values():
+        if extra := sorted(each.common.model_fields_set & {"higher_is_match", "non_mated"}):
+            yield f"{each}: `{extra[0]}` is only for a recogniser that gives scores and no templates"
+        cosine, threshold = each.model.metric == "cosine", each.common.threshold
+        if threshold is not None and not (-1 < threshold < 1 if cosine else threshold > 0):
+            yield f"{each}: `threshold` must be {'a cosine, between -1 and 1' if cosine else 'a distance above 0'}"
         if each.model.alignment not in ALIGNMENTS or each.model.metric not in get_args(Comparator):
             yield f"{each}: `alignment` must be {' or '.join(ALIGNMENTS)}, and `metric` cosine or euclidean"
     for depth in study.depth_recognizers.values():
@@ -65,8 +79,10 @@ def _problems(study: Study) -> Iterator[str]:
         yield "recognizers needs at least one entry"
     if study.detectors:
         yield from detection_problems(study)
-    if (stand_in := study.params.evaluation.fid_on_embeddings) is not None and stand_in not in study.recognizers:
-        yield f"evaluation.fid_on_embeddings names no recogniser; {suggestion(stand_in, study.recognizers)}"
+    if (
+        stand_in := study.params.evaluation.fid_on_embeddings
+    ) is not None and stand_in not in study.template_recognizers:
+        yield "evaluation.fid_on_embeddings names no recogniser that gives templates; remove it, or name one"
 
 
 def validate(study: Study) -> None:

@@ -1,4 +1,4 @@
-"""Print-and-scan media."""
+"""Media: what an image goes through on its way to a recogniser, such as print and scan, or compression."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -8,9 +8,11 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from morphkit.images import Image
+from morphkit.origin import Origin
 
 KINDS = {
     "simulated": "morphkit.printscan.simulate:SimulatedMedium",
+    "compressed": "morphkit.printscan.compressed:CompressedMedium",
     "printed": "morphkit.printscan.printed:PrintedMedium",
     "cropped": "morphkit.printscan.cropped:CroppedMedium",
 }
@@ -30,7 +32,19 @@ def untracked(items: Iterable[Any], _description: str, _total: int) -> Iterable[
 @runtime_checkable
 class Medium(Protocol):
     def apply(self, image: Image, rng: np.random.Generator) -> Image:
-        """The image after the medium, at the same size. All chance comes from `rng`."""
+        """The image after the medium. It may have another size. All chance comes from `rng`."""
+
+
+@runtime_checkable
+class EncodingMedium(Medium, Protocol):
+    """A medium that is a file format. A study keeps its files beside their decoded pixels."""
+
+    @property
+    def suffix(self) -> str:
+        """The end of its files' names."""
+
+    def encode(self, image: Image, origin: Origin) -> bytes:
+        """The file, with the origin in its metadata."""
 
 
 @dataclass(frozen=True)

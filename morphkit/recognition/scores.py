@@ -26,6 +26,11 @@ def _prepared(templates: NDArray[Any], metric: Comparator) -> NDArray[np.float64
     return vectors
 
 
+def midway_templates(a: NDArray[Any], b: NDArray[Any], metric: Comparator) -> NDArray[np.float64]:
+    """The template halfway between each row of `a` and of `b`; for a cosine, halfway in angle."""
+    return (_prepared(a, metric) + _prepared(b, metric)) / 2
+
+
 def score_matrix(a: NDArray[Any], b: NDArray[Any], metric: Comparator) -> NDArray[np.float32]:
     """Every row of `a` against every row of `b`. A NaN template gives NaN scores.
 

@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from morphkit.assets import Requirement
 from morphkit.errors import MorphkitError, suggestion
-from morphkit.settings import build, find_class, options_of
-from morphkit.study.layout import PARAMS
-from morphkit.study.params import SECTIONS, Params, import_from_inputs, load_params
+from morphkit.fingerprint import is_own
+from morphkit.settings import build, explain, find_class, options_of, takes_setting
+from morphkit.study.layout import DIGITAL, PARAMS
+from morphkit.study.params import COMMON_KEYS, SECTIONS, CommonSettings, Params, import_from_inputs, load_params
 from morphkit.study.stamps import Stamp, make_stamp, named_paths, path_digest
 from morphkit.study.user_code import Dependencies, user_dependencies
-from morphkit.traits import HasInputs, HasRequirements, HasWeights, Traits, traits_of
+from morphkit.traits import AwaitsInputs, HasInputs, HasRequirements, HasWeights, Traits, traits_of
 
 if TYPE_CHECKING:  # a stage imports only the kinds that it uses
     from morphkit.datasets.base import Dataset
@@ -31,6 +32,8 @@ if TYPE_CHECKING:  # a stage imports only the kinds that it uses
     from morphkit.recognition import Recognizer
     from morphkit.recognition.depth import DepthRecognizer
     from morphkit.recognition.extractors import Extractor
+    from morphkit.recognition.matcher import Matcher
+    from morphkit.recognition.returned import ReturnedScores
 
 Model = TypeVar("Model", covariant=True)
 
@@ -46,6 +49,8 @@ class Component(Generic[Model]):
     settings: dict[str, Any]  # as typed
     model: Model
     traits: Traits
+    common: CommonSettings
+    after: Component[Any] | None = None  # for a medium, the one that it comes after
 
     def __str__(self) -> str:
         return f"{self.section}.{self.name}"
@@ -60,7 +65,9 @@ class Component(Generic[Model]):
     def input_files(self) -> list[Path]:
         """The files and folders that its settings name, and any more that it says it reads."""
         named = named_paths(self.model if isinstance(self.model, BaseModel) else self.settings)
-        return sorted({*named, *map(Path, self.model.input_files() if isinstance(self.model, HasInputs) else ())})
+        read = map(Path, self.model.input_files() if isinstance(self.model, HasInputs) else ())
+        awaited = self.model.awaited_files() if isinstance(self.model, AwaitsInputs) else []
+        return sorted({*named, *read} - {file for file in awaited if not file.exists()})
 
     @property
     def requirements(self) -> list[Requirement]:
@@ -71,6 +78,13 @@ class Component(Generic[Model]):
         """The SHA-256 of each file of its weights, fetched if need be; or else of each of its input files."""
         paths = self.model.weight_files() if isinstance(self.model, HasWeights) else self.input_files
         return {path.name: path_digest(path) for path in paths}
+
+    @property
+    def gives_templates(self) -> bool:
+        """Whether it is a recogniser that gives templates, and not only scores."""
+        from morphkit.recognition import Recognizer
+
+        return isinstance(self.model, Recognizer)
 
     @cached_property
     def user_code(self) -> Dependencies | None:
@@ -84,14 +98,22 @@ class Component(Generic[Model]):
             return None
         from morphkit.detection import TemplateDetector
 
-        return self.study.recognizers[self.model.recognizer] if isinstance(self.model, TemplateDetector) else None
+        recognizers = self.study.sections["recognizers"]
+        return recognizers[self.model.recognizer] if isinstance(self.model, TemplateDetector) else None
 
     @cached_property
     def stamp(self) -> Stamp:
         """All that its outputs depend on, apart from their inputs."""
         claimed = [path for each in self.study.components() for path in each.input_files] if self.user_code else []
-        own = make_stamp(self.model, self.settings, self.input_files, self.user_code, claimed)
-        return {"recognizer": self.recognizer.stamp, **own} if self.recognizer else own
+        # How scores are judged changes none of them.
+        settings = {key: value for key, value in self.settings.items() if key not in self._judging_keys}
+        own = make_stamp(self.model, settings, self.input_files, self.user_code, claimed)
+        earlier = {"recognizer": self.recognizer, "after": self.after}
+        return {key: component.stamp for key, component in earlier.items() if component} | own
+
+    @property
+    def _judging_keys(self) -> set[str]:
+        return {key for key in self.common.model_fields_set - {"after"} if not takes_setting(type(self.model), key)}
 
 
 class Section(Mapping[str, Component[Model]]):
@@ -123,15 +145,50 @@ class Section(Mapping[str, Component[Model]]):
         options = {key: value for key, value in settings.items() if key != "kind"}
         import_from_inputs()
         try:
-            cls = find_class(package.KINDS, kind)
-            if not (issubclass(cls, BaseModel) and "restricted" in cls.model_fields):
-                options.pop("restricted", None)  # any entry may have it
+            common = _take_common(find_class(package.KINDS, kind), self._section, options)
             model = build(package.KINDS, kind, options)
             _check_interface(model, package.INTERFACES)
+            self._check_chain(name)
         except MorphkitError as error:
             raise MorphkitError(f"{PARAMS}: {self._section}.{name}: {error}") from None
-        simulated = self._section == "media" and isinstance(model, package.Medium)
-        return Component(self._study, self._section, name, kind, settings, model, traits_of(model, simulated=simulated))
+        after = self[common.after] if common.after else None
+        traits = _medium_traits(model, name, kind, after) if self._section == "media" else traits_of(model)
+        if common.higher_is_match is not None:
+            traits = replace(traits, higher_is_match=common.higher_is_match)
+        return Component(self._study, self._section, name, kind, settings, model, traits, common, after)
+
+    def _check_chain(self, name: str) -> None:
+        chain = [name]
+        while self._section == "media" and (earlier := self._entries[chain[-1]].get("after")) not in (None, DIGITAL):
+            if str(earlier) not in self._entries:
+                raise MorphkitError(f"`after` names no medium; {suggestion(str(earlier), self._entries)}")
+            if earlier in chain:
+                raise MorphkitError(f"`after` goes round in a circle: {', '.join([*chain, earlier])}")
+            chain.append(earlier)
+
+
+def _take_common(cls: type, section: str, options: dict[str, Any]) -> CommonSettings:
+    """The settings that any entry of a section may have. Those that its class does not name leave `options`."""
+    given = {key: options[key] for key in COMMON_KEYS.get(section, ()) if key in options}
+    for key in [*given, "restricted"]:
+        if key in options and not takes_setting(cls, key):
+            del options[key]
+    if "threshold" in options and hasattr(cls, "embed"):
+        given.pop("threshold", None)  # the class's own, which need not be a threshold on its scores
+    try:
+        return CommonSettings(**{key: value for key, value in given.items() if (key, value) != ("after", DIGITAL)})
+    except ValidationError as error:
+        raise MorphkitError(explain(error)) from None
+
+
+def _medium_traits(model: object, name: str, kind: str, after: Component[Any] | None) -> Traits:
+    """A medium's traits, with those of the media before it. A user's medium may say by its name that it is simulated."""
+    named = not is_own(type(model).__module__) and "simulated" in name
+    traits = traits_of(model, simulated=named, description=f"{'a simulation by' if named else 'made by'} {kind}")
+    if not after:
+        return traits
+    description = f"{traits.description}, after {after.traits.description}"
+    return replace(traits, simulated=traits.simulated or after.traits.simulated, description=description)
 
 
 def _check_interface(model: object, interfaces: tuple[type, ...]) -> None:
@@ -154,12 +211,17 @@ class Study:
         self.datasets: Section[Dataset] = self.sections["datasets"]
         self.methods: Section[PortraitMorpher] = self.sections["methods"]
         self.media: Section[Medium | PaperMedium] = self.sections["media"]
-        self.recognizers: Section[Recognizer] = self.sections["recognizers"]
+        self.recognizers: Section[Recognizer | Matcher | ReturnedScores] = self.sections["recognizers"]
         self.extractors: Section[Extractor] = self.sections["extractors"]
         self.detectors: Section[Detector] = self.sections["detectors"]
         self.datasets3d: Section[CloudDataset] = self.sections["datasets3d"]
         self.methods3d: Section[CloudMorpher] = self.sections["methods3d"]
         self.depth_recognizers: Section[DepthRecognizer] = self.sections["depth_recognizers"]
+
+    @property
+    def template_recognizers(self) -> dict[str, Component[Recognizer]]:
+        """The recognisers that give templates."""
+        return {name: each for name, each in self.sections["recognizers"].items() if each.gives_templates}
 
     def components(self) -> Iterator[Component[Any]]:
         return chain.from_iterable(section.values() for section in self.sections.values())

@@ -28,9 +28,9 @@ class ComparisonPlan:
     would keep a reference and a probe is left out of everything.
     """
 
-    def __init__(self, sets: Sets, controls: list[str]) -> None:
-        """Choose the images. `controls` are the methods whose images show one person."""
-        self.sets, self.controls = sets, controls
+    def __init__(self, sets: Sets, controls: list[str], bounds: list[str]) -> None:
+        """Choose the images. `controls` are the methods that make no morph images, and `bounds` are among them."""
+        self.sets, self.controls, self.bounds = sets, controls, bounds
         self._present = {key: {entry.name for entry in entries if entry.file} for key, entries in sets.items()}
         self.all_media = [medium for medium, name in sets if name == BONA_FIDE and medium != DIGITAL]
         joined: list[str] = []
@@ -47,20 +47,25 @@ class ComparisonPlan:
         for method in (name for medium, name in sets if medium == DIGITAL and name != BONA_FIDE):
             self._media_with[method] = [medium for medium in self.media if self._present[medium, method]]
             common = self._common(method, self._media_with[method])
-            self.morphs[method] = [entry for entry in common if {entry.subject, entry.partner} <= probed]
+            needed = probed & {entry.subject for entry in self.references} if method in bounds else probed
+            self.morphs[method] = [entry for entry in common if {entry.subject, entry.partner} <= needed]
         self.subjects = {entry.subject: entry for entry in bona_fides}
         self._numbers = {subject: number for number, subject in enumerate(self.subjects)}
 
     def write(self, dataset: str) -> None:
         sets = [[*key, entries] for key, entries in self.sets.items()]
-        write_json(measurements(dataset, "plan", "plan.json"), {"controls": self.controls, "sets": sets}, indent=None)
+        write_json(
+            measurements(dataset, "plan", "plan.json"),
+            {"controls": self.controls, "bounds": self.bounds, "sets": sets},
+            indent=None,
+        )
 
     @classmethod
     def read(cls, dataset: str) -> Self:
         """The plan that the stage `plan` made."""
         record = read_json(measurements(dataset, "plan", "plan.json"))
         sets = {(medium, name): [IndexEntry(*row) for row in rows] for medium, name, rows in record["sets"]}
-        return cls(sets, record["controls"])
+        return cls(sets, record["controls"], record["bounds"])
 
     def _can_compare(self, media: list[str]) -> bool:
         common = self._common(BONA_FIDE, media)

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from morphkit.errors import MorphkitError, suggestion
 from morphkit.images import PHOTO_SUFFIXES
 from morphkit.study.image_sets import INDEX, IndexEntry, read_index
-from morphkit.study.layout import BONA_FIDE, PARAMS, medium_folder
+from morphkit.study.layout import BONA_FIDE, DIGITAL, PARAMS, medium_folder
 from morphkit.study.params import load_params
 
 IMAGES = medium_folder("any").parents[1]
@@ -26,15 +26,17 @@ def _chosen(what: str, names: Sequence[str], known: Sequence[str]) -> Sequence[s
     return names or known
 
 
-def study_photos(study: Path, datasets: Sequence[str] = (), methods: Sequence[str] = ()) -> dict[str, Path]:
-    """The bona fides and the morphs of the study in a folder, each once, by name."""
+def study_photos(
+    study: Path, datasets: Sequence[str] = (), methods: Sequence[str] = (), medium: str = DIGITAL
+) -> dict[str, Path]:
+    """The bona fides and the morphs of the study in a folder, in one medium, each once, by name."""
     params, photos = load_params(study / PARAMS), dict[str, Path]()
     for dataset in _chosen("dataset", datasets, list(params.datasets)):
-        digital = study / medium_folder(dataset)
+        folder = study / medium_folder(dataset, *_chosen("medium", [medium], [DIGITAL, *params.media]))
         for image_set in (BONA_FIDE, *_chosen("method", methods, list(params.methods))):
-            if not (digital / image_set / INDEX).is_file():
-                raise MorphkitError(f"{digital / image_set} is not there yet; run `dvc repro` before printing")
-            for entry in read_index(digital / image_set):
+            if not (folder / image_set / INDEX).is_file():
+                raise MorphkitError(f"{folder / image_set} is not there yet; run `dvc repro` before printing")
+            for entry in read_index(folder / image_set):
                 if entry.file:
-                    photos.setdefault(names_of(dataset, entry)[0], digital / entry.file)
+                    photos.setdefault(names_of(dataset, entry)[0], folder / entry.file)
     return photos

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,20 +11,31 @@ from numpy.typing import NDArray
 from morphkit.errors import MorphkitError
 from morphkit.files import read_json, staged_folder, write_json
 from morphkit.recognition import Comparator
+from morphkit.recognition.scores import higher_is_match
+from morphkit.study.components import Component
 from morphkit.study.image_sets import IndexEntry
 
 
 @dataclass(frozen=True)
 class System:
-    """The model that made a set of templates."""
+    """The model that made a set of templates or scores."""
 
     kind: str
-    metric: Comparator | None  # none for an extractor
+    metric: Comparator | None  # none for an extractor, and for a recogniser that gives only scores
     device: str
     weights: dict[str, str] = field(default_factory=dict)  # file name: SHA-256
     group: str = "colour"  # G-MAP takes its minimum within a group
     baseline: bool = False
     precision: str = "float32"
+    higher_is_match: bool = True
+    threshold: float | None = None  # if it is fixed
+    non_mated: int | None = None  # the most non-mated pairs that it scores, if it gives only scores
+
+    @classmethod
+    def of(cls, model: Component[Any], metric: Comparator | None, device: str, non_mated: int | None = None) -> Self:
+        traits, higher = model.traits, higher_is_match(metric) if metric else model.traits.higher_is_match is not False
+        stated = (traits.group, traits.baseline, traits.precision if non_mated is None else "")
+        return cls(model.kind, metric, device, model.weights, *stated, higher, model.common.threshold, non_mated)
 
 
 def write_templates(

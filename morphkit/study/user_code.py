@@ -17,7 +17,7 @@ from morphkit.cache import digest, file_digest
 from morphkit.fingerprint import code_digest, imported_names, is_own, source_file
 from morphkit.libraries import LIBRARIES
 from morphkit.study.layout import INPUTS, STUDY_FOLDERS
-from morphkit.traits import BuiltOnAnother
+from morphkit.traits import BuiltOnAnother, RunsProgram
 
 _NOT_FILES = ("/dev", "/proc", "/sys")
 _MAX_DEPTH = 3  # of lists and dicts within a setting or an attribute
@@ -27,6 +27,7 @@ _MAX_DEPTH = 3  # of lists and dicts within a setting or an attribute
 class Dependencies:
     known: set[str] = field(default_factory=set)  # modules of morphkit, and its libraries
     packages: dict[str, str] = field(default_factory=dict)  # other installed distributions, with their versions
+    reads_anything: bool = True  # whether it may read files under inputs/ that nothing names
     paths: set[Path] = field(default_factory=set)  # the user's modules, and the files that they name
 
     @property
@@ -131,8 +132,18 @@ def own_modules(model: object) -> list[str]:
     return [cls.__module__ for each in models for cls in type(each).__mro__ if is_own(cls.__module__)]
 
 
+def _program_dependencies(files: list[Path]) -> Dependencies:
+    """A program's files. One in a sub-folder of inputs/ brings that whole folder, where its models may lie."""
+    paths = {_in_study(file) for file in files if file.exists()}
+    folders = {Path(*path.parts[:2]) for path in paths if INPUTS in path.parents}
+    loose = any(folder.is_file() for folder in folders)
+    return Dependencies(paths=folders | {path for path in paths if INPUTS not in path.parents}, reads_anything=loose)
+
+
 def user_dependencies(model: object, kind: str = "", settings: object = None) -> Dependencies | None:
     """What a user's class may depend on, found without running it. None if the model is all morphkit's own."""
+    if is_own(type(model).__module__) and isinstance(model, RunsProgram):
+        return _program_dependencies(model.program_files())
     if is_own(type(model).__module__) and isinstance(model, BuiltOnAnother):
         model = model.built_on
     modules = {module for module in (type(model).__module__, kind.rpartition(":")[0]) if module and not is_own(module)}

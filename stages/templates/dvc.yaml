@@ -10,8 +10,7 @@ stages:
     deps:
       - data/stamps/stages/templates
       - data/stamps/recognizers/${item.recognizer}
-      - data/stamps/names/methods
-      - data/stamps/names/media
+      - data/measurements/${item.dataset}/plan
       - data/images/${item.dataset}
     outs:
       - data/measurements/${item.dataset}/templates/${item.recognizer}: {remote: "${remote}"}

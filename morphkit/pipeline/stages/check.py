@@ -1,6 +1,7 @@
 """Protect the study and check params.yaml before any work starts; then write the stamps that other stages depend on."""
 
 from pathlib import Path
+from typing import Any
 
 from morphkit.files import sha256, staged_folder, write_bytes, write_json
 from morphkit.fingerprint import code_digest
@@ -11,10 +12,18 @@ from morphkit.pipeline.snapshots import synchronise_inputs
 from morphkit.pipeline.upgrade import check_pipeline
 from morphkit.pipeline.validation import validate
 from morphkit.pipeline.versions import versions
-from morphkit.study.components import load_study
+from morphkit.study.comparisons import non_mated_sample
+from morphkit.study.components import Component, load_study
 from morphkit.study.layout import CLOUDS, PARAMS, STAMPS
 from morphkit.study.progress import say
 from morphkit.study.restriction import RESTRICTED_REMOTE, is_restricted_study
+
+
+def _sampling(component: Component[Any]) -> dict[str, int]:
+    """What decides a closed recogniser's sample of non-mated pairs."""
+    if component.section != "recognizers" or component.gives_templates:
+        return {}
+    return {"non_mated": non_mated_sample(component), "seed": component.study.params.seed}
 
 
 def run() -> None:
@@ -41,5 +50,5 @@ def run() -> None:
             write_json(folder / "names" / name, list(section))
         write_json(folder / "names" / "warps", params.detection.warps_from)
         for component in study.components():
-            write_json(folder / component.section / component.name, component.stamp)
+            write_json(folder / component.section / component.name, component.stamp | _sampling(component))
     write_bytes(CLOUDS / "about.txt", b"The 3D faces and morphs of each dataset under `datasets3d`.\n")

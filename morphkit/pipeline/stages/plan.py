@@ -9,4 +9,5 @@ def run(dataset: str) -> None:
     study = load_study()
     warps = study.params.detection.warps_from if dataset in study.datasets else None
     controls = [name for name, method in study.methods_of(dataset).items() if method.traits.control or name == warps]
-    ComparisonPlan(read_sets(study, dataset), controls).write(dataset)
+    bounds = [name for name in controls if study.methods_of(dataset)[name].traits.bound]
+    ComparisonPlan(read_sets(study, dataset), controls, bounds).write(dataset)

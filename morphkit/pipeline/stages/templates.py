@@ -6,5 +6,10 @@ from morphkit.study.embedding import embed_files
 
 
 def run(dataset: str, name: str) -> None:
-    recognizer = load_study().recognizers[name]
-    measure(recognizer, dataset, embed_files, recognizer.model.metric)
+    recognizer = load_study().sections["recognizers"][name]
+    if recognizer.gives_templates:
+        measure(recognizer, dataset, embed_files, recognizer.model.metric)
+    else:
+        from morphkit.pipeline.closed_systems import score_dataset
+
+        score_dataset(recognizer, dataset)

@@ -1,0 +1,116 @@
+"""The comparisons that a closed recogniser is asked for, and its scores on disk."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morphkit.files import read_json, write_json
+from morphkit.study.components import Component
+from morphkit.study.image_sets import IndexEntry, files_of
+from morphkit.study.plan import ComparisonPlan
+from morphkit.study.templates import System
+
+Positions = NDArray[np.int64]
+"""N x 2: the positions of each comparison's enrolled image and probe in some lists."""
+
+_RECORD, _ARRAYS = "scores.json", "scores.npy"
+_FEWEST_NON_MATED = 20_000
+_FALSE_MATCHES = 20  # that the default sample is to hold at the lowest FMR
+
+
+def non_mated_sample(component: Component[Any]) -> int:
+    """The most non-mated pairs that a closed recogniser scores in one scenario."""
+    settings = component.study.params.evaluation
+    lowest = min([settings.fmr_percent, *settings.also_fmr_percent])
+    return component.common.non_mated or max(_FEWEST_NON_MATED, round(100 * _FALSE_MATCHES / lowest))
+
+
+def bona_fide_pairs(plan: ComparisonPlan, non_mated: int, seed: int) -> Positions:
+    """Every mated pair of a reference and a probe, and at most that many non-mated pairs, drawn by the seed."""
+    references, probes = (plan.numbers([each.subject for each in role]) for role in (plan.references, plan.probes))
+    own: dict[int, list[int]] = {}
+    for column, subject in enumerate(probes.tolist()):
+        own.setdefault(subject, []).append(column)
+    width = len(probes)
+    cells = [row * width + column for row, subject in enumerate(references.tolist()) for column in own.get(subject, ())]
+    mated, others = np.array(cells, np.int64), len(references) * width - len(cells)
+    ranks = (
+        np.arange(others)
+        if others <= non_mated
+        else np.random.default_rng(seed).choice(others, non_mated, replace=False)
+    )
+    # The n-th non-mated cell lies past the mated cells before it.
+    drawn = ranks + np.searchsorted(mated - np.arange(len(mated)), ranks, side="right")
+    return np.column_stack(np.divmod(np.sort(np.concatenate([mated, drawn])), width))
+
+
+class ImageList:
+    """A dataset's images in every medium, each with a number."""
+
+    def __init__(self, plan: ComparisonPlan) -> None:
+        self.files = files_of(plan.sets)
+        self._numbers = {file: number for number, file in enumerate(self.files)}
+
+    def numbers(self, medium: str, entries: Sequence[IndexEntry]) -> NDArray[np.int64]:
+        return np.array([self._numbers[f"{medium}/{entry.file}"] for entry in entries], np.int64)
+
+
+def morph_pairs(plan: ComparisonPlan, method: str) -> Positions:
+    """Each of a method's morphs with each probe of its first contributor, and then of its second."""
+    own: dict[str, list[int]] = {}
+    for column, probe in enumerate(plan.probes):
+        own.setdefault(probe.subject, []).append(column)
+    morphs = enumerate(plan.morphs[method])
+    pairs = [(row, column) for row, morph in morphs for who in (morph.subject, morph.partner) for column in own[who]]
+    return np.array(pairs, np.int64).reshape(-1, 2)
+
+
+def all_pairs(plan: ComparisonPlan, images: ImageList, non_mated: int, seed: int) -> Positions:
+    """The numbers of the two images of every comparison in every scenario, each once and in order."""
+    bona_fide, found = bona_fide_pairs(plan, non_mated, seed), []
+    attempts = {method: morph_pairs(plan, method) for method in plan.morphs if method not in plan.bounds}
+    for scenario in plan.scenarios:
+        probes = images.numbers(scenario[1], plan.probes)
+        morphs = [(plan.morphs[name], attempts[name]) for name in plan.methods_in(scenario) if name in attempts]
+        for entries, pairs in [(plan.references, bona_fide), *morphs]:
+            found.append(images.numbers(scenario[0], entries)[pairs[:, 0]] * len(images.files) + probes[pairs[:, 1]])
+    return np.column_stack(np.divmod(np.unique(np.concatenate(found)), len(images.files)))
+
+
+def write_scores(
+    folder: Path, system: System, pairs: Positions, scores: NDArray[np.float64] | None, failures: dict[str, str]
+) -> None:
+    """Store the scores of `all_pairs`. With none, the system is pending."""
+    record = {"system": asdict(system), "pending": scores is None, "comparisons": len(pairs), "failures": failures}
+    write_json(folder / _RECORD, record)
+    if scores is not None:
+        np.save(folder / _ARRAYS, np.column_stack([pairs, scores]))
+
+
+class ScoreStore:
+    """The scores that `write_scores` wrote."""
+
+    def __init__(self, folder: Path, plan: ComparisonPlan) -> None:
+        record, self.images = read_json(folder / _RECORD), ImageList(plan)
+        self.system, self.pending, self.comparisons = (
+            System(**record["system"]),
+            record["pending"],
+            record["comparisons"],
+        )
+        self.failures: dict[str, str] = record["failures"]
+        table = np.zeros((0, 3)) if self.pending else np.load(folder / _ARRAYS)
+        self._codes, self._scores = table[:, :2].astype(np.int64) @ [len(self.images.files), 1], table[:, 2]
+
+    @staticmethod
+    def is_in(folder: Path) -> bool:
+        return (folder / _RECORD).is_file()
+
+    def scores(self, enrolled: NDArray[np.int64], probes: NDArray[np.int64]) -> NDArray[np.float64]:
+        """The score of each pair of image numbers."""
+        rows = np.searchsorted(self._codes, codes := enrolled * len(self.images.files) + probes)
+        assert np.array_equal(self._codes[rows], codes), "the scores were made for another plan"
+        return self._scores[rows]
