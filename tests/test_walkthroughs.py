@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 
 import pytest
 from ruamel.yaml import YAML
@@ -13,6 +14,7 @@ from tests.detection.test_detectors import onnx_file
 from tests.networks import containers
 from tests.sheets.paper import Devices, render
 from tests.support import PAGES, ROOT, Study, blocks_of, run, save_photos, tiny_study
+from tests.vendor.programs import PIXELS, install
 
 # What no test here runs, and why.
 ELSEWHERE = {
@@ -24,7 +26,7 @@ ELSEWHERE = {
     "MORPHKIT_RAY": "lab/test_cluster.py",
     "dvc repro          # it needs a GPU": "networks/test_print_scan_study.py",
 }
-WALKED = {"README", "detectors", "metrics", "models", "print-and-scan", "reproducing", "sharing"}
+WALKED = {"README", "detectors", "metrics", "models", "print-and-scan", "reproducing", "sharing", "vendor"}
 
 
 def console(page):
@@ -131,3 +133,20 @@ def test_print_and_scan(tmp_path):
 def test_reproducing(tmp_path):
     [start], [doctor] = blocks_of("sh", ROOT / "docs/reproducing.md"), console("reproducing")
     assert "MISSING" in typed(start + doctor, tmp_path, ok=False)
+
+
+@pytest.mark.slow
+def test_vendor(tmp_path):
+    for photo in list(save_photos(tmp_path / "photos", range(1, 6)).glob("s*/*")):
+        photo.rename(tmp_path / f"photos/{photo.parent.name}_{photo.name}")
+    install(PIXELS, tmp_path / "sdk/match")
+    start, finish = console("vendor")
+    typed(start, tmp_path, PHOTOS="photos", VENDOR_FOLDER="sdk")
+    study = Study(tmp_path / "audit")
+    study.set(**YAML(typ="safe").load(blocks_of("yaml", ROOT / "docs/vendor.md")[0]))
+    typed(finish, study.folder)
+    pdf = study.folder / "reports/summary.pdf"
+    text = " ".join(subprocess.check_output(["pdftotext", pdf, "-"], text=True).split())
+    assert "above 0.62" in text and "JPEG 2000 within 15 kB" in text and "dlib" not in text
+    assert re.search(r"Pages: +[12]\n(.*\n)*Page size:.*A4", subprocess.check_output(["pdfinfo", pdf], text=True))
+    assert len(subprocess.check_output(["pdfimages", "-list", pdf], text=True).splitlines()) == 2  # no face

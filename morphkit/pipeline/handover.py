@@ -10,10 +10,11 @@ from morphkit.recognition.returned import NamePair
 from morphkit.study.comparisons import Positions
 from morphkit.tables import write_table
 
-_README = """These images are for evaluating a face recognition system. Some are face morphs, and their metadata says so.
+_README = """These images are for evaluating a face recogniser. Some are face morphs, and their metadata says so.
 
 pairs.csv lists the comparisons. Each row names two files in images/: the enrolled image and the probe.
-Return that list with a third column, `score`. Write NaN where the system gives no score. The order of the rows is free.
+Return that list with a third column, `score`. Write NaN where the system gives no score.
+The rows may be in any order.
 """
 
 

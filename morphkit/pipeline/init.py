@@ -56,9 +56,9 @@ def _use_photos(folder: Path, dataset: Folder, samples: list[Sample]) -> None:
     evaluation = params["evaluation"]
     evaluation.pop("fid_on_embeddings", None)  # it names a recogniser, which a lab will often replace
     if (fmr := lowest_fmr(count := non_mated_pairs(samples))) > evaluation["fmr_percent"]:
-        say(
-            f"These photos give {count:,} non-mated scores, too few for {evaluation['fmr_percent']:g}% FMR; the study uses {fmr:g}%."
-        )
+        usual = evaluation["fmr_percent"]
+        say(f"These photos give {count:,} non-mated scores, too few for {usual:g}% FMR; the study uses {fmr:g}%.")
+
         evaluation["fmr_percent"] = fmr
     params["remote"] = RESTRICTED_REMOTE
     yaml.dump(params, folder / PARAMS)

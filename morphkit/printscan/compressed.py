@@ -24,8 +24,8 @@ _RATIO_STEP, _RATIO_TRIES = 1.01, 40
 
 
 def _comment(origin: Origin) -> bytes:
-    """The origin in a fixed number of bytes. If it is too long, it loses its settings, and then the ends of its texts."""
-    brief = {key: origin[key] for key in ("morph", "contributors", "method", "medium") if key in origin}
+    """The origin in a fixed number of bytes. It loses its settings, and the ends of texts that are too long."""
+    brief: Origin = {key: origin[key] for key in ("morph", "contributors", "method", "medium") if key in origin}
     brief |= {"notice": _NOTICE} if origin.get("morph") else {}
     length = _COMMENT_BYTES
     while len(text := record(brief).encode()) > _COMMENT_BYTES:

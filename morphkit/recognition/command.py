@@ -44,6 +44,11 @@ def stop_programs() -> None:
         _kill(group)
 
 
+def _names_a_file(word: str) -> bool:
+    """Whether an argument names a file, or a folder under inputs/. Unlike `Path`, `os.path` takes any text."""
+    return os.path.isfile(word) or (word.startswith("inputs/") and os.path.isdir(word))  # noqa: PTH112, PTH113
+
+
 class Command(Settings):
     """A program that scores a list of pairs (`{pairs}` and `{scores}` in `run`), or one pair (`{a}` and `{b}`)."""
 
@@ -86,9 +91,7 @@ class Command(Settings):
     def program_files(self) -> list[Path]:
         """The program, and each file or folder that its arguments or `files` name."""
         arguments = (re.sub(r"^-[\w-]+=", "", word) for word in self.run[1:])
-        named = [
-            word for word in arguments if os.path.isfile(word) or (word.startswith("inputs/") and os.path.isdir(word))
-        ]  # noqa: PTH112, PTH113 (they take any text)
+        named = [word for word in arguments if _names_a_file(word)]
         return [Path(word) for word in (shutil.which(self.run[0]) or self.run[0], *named, *self.files)]
 
     def requirements(self) -> list[Requirement]:

@@ -67,15 +67,15 @@ def score_brief(summary: Summary, thresholds: Thresholds, source: str) -> Brief:
     top, least = rates[shown[0]], min(rates.values(), key=lambda rate: rate.value or 0)
     verdict = f"{top.system} accepts {in_words(top)} of the morphs as both of the people that they are made from."
     if len(rates) > 1:
-        verdict += f" That is the highest rate of the {len(rates)} systems; the lowest is {in_words(least)}, on {least.system}."
+        verdict += f" Of the {len(rates)} systems, the lowest rate is {in_words(least)}, on {least.system}."
     intervals = summary.get("map_intervals")
 
     def cell(row: int, column: int) -> Result:
         return _result("", summary["map"][row - 1][column - 1], intervals and intervals[row - 1][column - 1], morphs)
 
     limits = [
-        "The thresholds are taken as given. These files do not show the systems' errors on genuine photos, and a system "
-        "that rejects its own users also rejects morphs.",
+        "The thresholds are taken as given. These files do not show the systems' errors on genuine photos, and a "
+        "system that rejects its own users also rejects morphs.",
         "Brackets and black lines are 95% intervals over the choice of subjects."
         if intervals
         else "The files do not name the subjects, so there are no intervals.",

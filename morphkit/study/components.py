@@ -182,7 +182,7 @@ def _take_common(cls: type, section: str, options: dict[str, Any]) -> CommonSett
 
 
 def _medium_traits(model: object, name: str, kind: str, after: Component[Any] | None) -> Traits:
-    """A medium's traits, with those of the media before it. A user's medium may say by its name that it is simulated."""
+    """A medium's traits, with those of the media before it. A user's medium may be called simulated by name."""
     named = not is_own(type(model).__module__) and "simulated" in name
     traits = traits_of(model, simulated=named, description=f"{'a simulation by' if named else 'made by'} {kind}")
     if not after:

@@ -32,10 +32,10 @@ def test_an_image_without_a_face_is_written_and_fails_to_acquire(write, tmp_path
         crops.Crops("dlib").load(file, sha256(file))
 
 
-def test_a_medium_must_keep_the_size_and_type(study_copy):
+def test_a_medium_must_return_a_colour_image(study_copy):
     (study_copy.folder / "inputs/grey.py").write_text(
         "class Grey:\n    def apply(self, image, rng):\n        return image[..., 0]\n"
     )
     study_copy.set(media={"simulated_grey": {"kind": "grey:Grey"}})
     message = study_copy.run("morphkit", "stage", "media", "orl", "simulated_grey", ok=False).stderr
-    assert message == "morphkit: simulated_grey must return uint8 (300, 300, 3), not uint8 (300, 300)\n"
+    assert message == "morphkit: simulated_grey must return a uint8 image of H x W x 3, not uint8 (300, 300)\n"
