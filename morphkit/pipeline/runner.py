@@ -1,7 +1,10 @@
 """Running one stage, as DVC asks for it."""
 
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import chain
+from pathlib import Path
 
 from morphkit.errors import MorphkitError
 from morphkit.files import read_json, sha256
@@ -10,6 +13,8 @@ from morphkit.pipeline.sharing import check_sharing
 from morphkit.study.components import load_study
 from morphkit.study.layout import PARAMS, STUDY_STAMP
 from morphkit.study.restriction import RESTRICTED_REMOTE
+from morphkit.study.side_files import noting_side_files
+from morphkit.study.stamps import watched_files
 
 
 def _guard() -> None:
@@ -24,10 +29,23 @@ def _guard() -> None:
         check_sharing(study)
 
 
+def _watched(names: list[str]) -> set[Path]:
+    """The files that the code of the named components may read, as far as it is a user's."""
+    study, found = load_study(), set[Path]()
+    for section in study.sections.values():
+        for component in (section[name] for name in names if name in section):
+            if component.user_code:
+                found.update(chain(*watched_files(component.user_code, study.input_files())))
+    return found
+
+
 def run_stage(name: str, *arguments: str) -> None:
     module = f"morphkit.pipeline.stages.{name}"
     if not name.isidentifier() or not find_spec(module):
         raise MorphkitError(f"no stage '{name}' in this version of morphkit")
-    if name not in ("link", "check"):
-        _guard()
-    import_module(module).run(*arguments)
+    if name in ("link", "check"):
+        import_module(module).run()
+        return
+    _guard()
+    with noting_side_files(partial(_watched, list(arguments))):
+        import_module(module).run(*arguments)

@@ -104,7 +104,7 @@ class Component(Generic[Model]):
     @cached_property
     def stamp(self) -> Stamp:
         """All that its outputs depend on, apart from their inputs."""
-        claimed = [path for each in self.study.components() for path in each.input_files] if self.user_code else []
+        claimed = self.study.input_files() if self.user_code else []
         # How scores are judged changes none of them.
         settings = {key: value for key, value in self.settings.items() if key not in self._judging_keys}
         own = make_stamp(self.model, settings, self.input_files, self.user_code, claimed)
@@ -217,6 +217,9 @@ class Study:
         self.datasets3d: Section[CloudDataset] = self.sections["datasets3d"]
         self.methods3d: Section[CloudMorpher] = self.sections["methods3d"]
         self.depth_recognizers: Section[DepthRecognizer] = self.sections["depth_recognizers"]
+
+    def input_files(self) -> list[Path]:
+        return [path for each in self.components() for path in each.input_files]
 
     @property
     def template_recognizers(self) -> dict[str, Component[Recognizer]]:

@@ -11,6 +11,7 @@ import pytest
 
 from morphkit.fingerprint import PACKAGE, code_digest, imported_names
 from morphkit.libraries import LIBRARIES
+from morphkit.study.side_files import input_digests, noting_side_files
 from tests.lab.studies import QUICK
 from tests.support import run, tiny_study
 
@@ -69,6 +70,20 @@ def test_a_users_recognizer_follows_what_it_reads(finished, tmp_path, monkeypatc
         study.repro("results")
         thresholds.append(study.results().one(system="own", metric="threshold").value)
     assert thresholds[1] == pytest.approx(10 * thresholds[0])
+
+
+def test_a_log_is_no_input_but_replaced_weights_are(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    log, new, weights = files = [tmp_path / name for name in ("log", "new", "weights")]
+    log.write_text("a"), weights.write_text("1")
+    before = input_digests([log, weights])
+    for text in ("ab", "abc"):
+        with noting_side_files(lambda: {file for file in files if file.exists()}):
+            log.write_text(text), new.write_text(text), weights.write_text("22")
+    after = input_digests(files)
+    assert after.keys() == before.keys() and after[log] == before[log] and after[weights] != before[weights]
+    new.write_text("edited")
+    assert new in input_digests(files)
 
 
 @pytest.mark.slow
