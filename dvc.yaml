@@ -28,6 +28,7 @@ stages:
       - reports/failures.csv
     outs:
       - reports/index.html: {remote: "${remote}"}
+      - reports/summary.pdf: {remote: "${remote}"}
       - reports/figures: {remote: "${remote}"}
       - reports/tables: {remote: "${remote}"}
       - data/report/with_faces.html: {remote: "${remote}"}

@@ -14,6 +14,8 @@ from morphkit.study.plan import Scenario
 def _add_group(found: Evaluation, group: str, systems: list[str], scenario: Scenario) -> None:
     collector, weakest = found.collector, defaultdict[str, list[Rate]](list)
     for method in found.plan.methods_in(scenario):
+        if not all(method in found.attempts[system, scenario] for system in systems):
+            continue  # a bound, which a system without templates does not have
         if not all(method in found.attempts[each, scenario] for each in systems):
             continue  # a bound needs templates, which a system may not give
         case, attempts = (

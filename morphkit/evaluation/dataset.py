@@ -15,6 +15,7 @@ from morphkit.evaluation.fidelity import add_fidelity
 from morphkit.evaluation.gallery import add_gallery
 from morphkit.evaluation.losses import add_counts, add_failures
 from morphkit.evaluation.match_rates import add_morph_rates, add_verification
+from morphkit.evaluation.operating_points import add_defence, add_further_fmrs
 from morphkit.evaluation.questions import add_questions
 from morphkit.evaluation.scoring import score
 from morphkit.evaluation.shape import add_shape
@@ -27,6 +28,8 @@ from morphkit.study.plan import Scenario
 _SCENARIO_STEPS: list[Callable[[Evaluation, Scored], None]] = [
     add_verification,
     add_morph_rates,
+    add_further_fmrs,
+    add_defence,
     add_other_thresholds,
     add_demographics,
     add_curves,
@@ -47,7 +50,9 @@ _FINAL_STEPS: list[Callable[[Evaluation], None]] = [
 
 
 def _evaluate_scenario(found: Evaluation, scenario: Scenario, out: Path) -> None:
-    scores = {system: score(found.plan, store, scenario) for system, store in found.systems.items()}
+    scores = {
+        system: score(found.plan, store, scenario, found.study.params.seed) for system, store in found.systems.items()
+    }
     for system, own in scores.items():
         scored = Scored(found, system, scenario, own)
         found.thresholds[system, scenario], found.attempts[system, scenario] = scored.threshold, own.morphs
@@ -62,7 +67,7 @@ def evaluate(study: Study, dataset: str, out: Path) -> Evaluation:
     found = Evaluation(study, dataset)
     if not (found.plan.references and found.plan.probes):
         raise MorphkitError(f"{dataset}: the media have no reference and probe in common; scan more, or drop one")
-    for scenario in found.plan.scenarios:
+    for scenario in found.plan.scenarios if found.systems else ():
         _evaluate_scenario(found, scenario, out / "scores" / "-".join(scenario))
     for step in _FINAL_STEPS:
         step(found)

@@ -93,6 +93,7 @@ class Summary(BaseModel):
     matched_on: list[str] = []  # the attributes in which every morph's contributors agree
     differences: list[Difference] = []
     false_matches: list[FalseMatches] = []
+    pending: dict[str, int] = {}  # the systems whose scores have not come yet, and their numbers of comparisons
     notes: Notes = {}
     curves: list[Curves] = []
     gallery: list[GalleryMorph] = []

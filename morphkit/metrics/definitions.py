@@ -75,6 +75,7 @@ _TABLE = [
         for suffix, percent in OPERATING_PERCENTS.items()
     ),
     Metric("apcer", "Morphs missed", Interval.SUBJECT_RATE),
+    Metric("bpcer", "Bona fides called morphs", Interval.SUBJECT_RATE, of_bona_fides=True),
     Metric("bpcer_unwarped", "Bona fides called morphs", Interval.SUBJECT_RATE, of_bona_fides=True),
     Metric("bpcer_warped", "Warped bona fides called morphs", Interval.SUBJECT_RATE, of_bona_fides=True),
     Metric("not_scored", "Images without a score", Interval.NONE),

@@ -6,7 +6,7 @@ a colour map and paper grain. A preset gives their figures; `morphkit sheets cal
 
 from functools import cache
 from statistics import NormalDist
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import cv2
 import numpy as np
@@ -76,6 +76,9 @@ def _dot_swings(texture: float) -> NDArray[np.int16]:
 
 
 class SimulatedMedium(Settings):
+    simulated: ClassVar[bool] = True
+    description: ClassVar[str] = "a simulation of print and scan"
+
     preset: Literal["mild", "harsh"] = Field("mild", exclude=True)  # gives the settings that are left out
     printer_blur: float = Field(1.5, ge=0, le=20)  # Gaussian sigma in pixels
     scanner_blur: float = Field(1.5, ge=0, le=20)

@@ -14,6 +14,7 @@ from morphkit.report.sections import (
     groups,
     media,
     morphs3d,
+    operating_points,
     print_runs,
     print_scan_paper,
     provenance,
@@ -32,6 +33,7 @@ _SECTIONS = (
     groups,
     print_scan_paper,
     attack_potential,
+    operating_points,
     detector_errors,
     recognition,
     fidelity,
@@ -42,7 +44,8 @@ _SECTIONS = (
 
 
 def _chapter(context: Context) -> Chapter:
-    sections = [section for module in _SECTIONS for section in module.sections(context)]
+    modules = _SECTIONS if context.summary.systems else (print_runs, failures)
+    sections = [section for module in modules for section in module.sections(context)]
     return Chapter(context.dataset, sections, context.source.label, overview(context))
 
 
@@ -54,7 +57,6 @@ def contexts_of(study: Study) -> list[Context]:
     ]
 
 
-def chapters_of(study: Study) -> list[Chapter]:
+def chapters_of(contexts: list[Context]) -> list[Chapter]:
     """A chapter for each dataset, and one on what made the results."""
-    contexts = contexts_of(study)
     return [*map(_chapter, contexts), provenance.chapter(contexts)]

@@ -13,7 +13,7 @@ from morphkit.report.blocks import Plot
 # Okabe and Ito's colours, which stay apart with colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 _TITLE_CHARACTERS_PER_INCH = 13
-_STYLE = {
+STYLE = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,
@@ -30,7 +30,7 @@ _STYLE = {
 def render(plot: Plot, title: str, pdf: Path) -> bytes:
     """Write the PDF and return the SVG."""
     svg = io.BytesIO()
-    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=plot.inches, layout="constrained")
         figure.suptitle(textwrap.fill(title, int(plot.inches[0] * _TITLE_CHARACTERS_PER_INCH)))
         plot.draw(figure.subplots())

@@ -101,6 +101,8 @@ def _media(context: Context, top: Result) -> list[str]:
 
 
 def _gaps(context: Context) -> Iterator[str]:
+    if pending := list(context.summary.pending):
+        yield f"The scores of {listed(pending)} have not come yet."
     if any(row.value for row in context.results.where(metric="pending")):
         yield "Scanning is unfinished, so these figures will change."
     rates = context.digital.where(metric="ftar").among("method", context.methods)
@@ -111,6 +113,8 @@ def _gaps(context: Context) -> Iterator[str]:
 
 
 def _no_rates(context: Context) -> str:
+    if not context.summary.systems:
+        return "There is no verdict yet."
     if context.summary.rejecting:
         return "No system works well enough to be judged."
     if reason := context.summary.notes.get("threshold"):

@@ -7,12 +7,10 @@ from functools import cached_property
 from morphkit.datasets.base import Dataset
 from morphkit.evaluation.results import Results, read_frame
 from morphkit.evaluation.summary import Difference, Question, Summary
-from morphkit.printscan import PaperMedium
 from morphkit.report.pivot import listed
 from morphkit.study.components import Study
 from morphkit.study.layout import DIGITAL, REPORTS
 from morphkit.study.params import Params
-from morphkit.traits import Traits
 
 
 def why_empty(notes: Iterable[tuple[str, str]], *metrics: str) -> str:
@@ -88,10 +86,7 @@ class Context:
 
     def medium(self, name: str) -> str:
         """A medium's name, with what it is."""
-        medium = self.study.media[name]
-        if medium.traits.simulated or medium.traits.description != Traits.description:
-            return f"'{name}' ({medium.traits.description})"
-        return f"'{name}' (real print and scan)" if isinstance(medium.model, PaperMedium) else f"'{name}'"
+        return f"'{name}' ({self.study.media[name].traits.description})"
 
     @property
     def is_3d(self) -> bool:
