@@ -82,7 +82,7 @@ class _Pages:
             return cell if isinstance(cell, str) else cell.text + (f" ({cell.detail})" if cell.detail else "")
 
         rows, size = [list(table.header), *([shown(cell) for cell in row] for row in table.rows)], 8.5
-        longest = [max(len(row[at]) for row in rows[1:] or rows) + 5 for at in range(len(table.header))]
+        longest = [max(len(rows[0][at]) * 0.8, *(len(row[at]) for row in rows[1:])) + 4 for at in range(len(rows[0]))]
         widths = [_TEXT_WIDTH * length / sum(longest) for length in longest]
         self.heading(table.title, (len(rows) + 1) * (self._line_height(size) + 0.05))
         for number, row in enumerate(rows):

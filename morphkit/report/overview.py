@@ -24,14 +24,14 @@ def _draw_risk(rates: _Rates, faded: list[str], bars: dict[str, tuple[str, str]]
                 (value, lo, hi), y = own[method], at * step + row
                 bar = axes.barh(y, value, 0.85, color=colour, alpha=0.35 if system in faded else 1)
                 axes.hlines(y, lo, hi, color="0.15", linewidth=0.9)
-                axes.text(hi + 1.5, y, format_value(value, digits=0), va="center", size=8)
+                axes.text(112, y, f"{format_value(value, digits=0)}%", ha="right", va="center", size=8)
                 if label not in handles or system not in faded:
                     handles[label] = bar
         for index, bound in enumerate(each for each in bounds if each in own):
             span, line = (at * step - 0.6, at * step + len(bars) - 0.4), _BOUND_LINES[index % len(_BOUND_LINES)]
             handles[f"{bound} (bound)"] = axes.plot([own[bound][0]] * 2, span, line, color="black", linewidth=1.3)[0]
     axes.set_yticks([at * step + (len(bars) - 1) / 2 for at in range(len(rates))], list(rates))
-    axes.set(xlim=(0, 109), xticks=range(0, 101, 25), ylim=(len(rates) * step - _GAP - 0.2, -0.8))
+    axes.set(xlim=(0, 112), xticks=range(0, 101, 25), ylim=(len(rates) * step - _GAP - 0.2, -0.8))
     axes.xaxis.set_major_formatter("{x:g}%")
     axes.tick_params(axis="y", length=0)
     axes.figure.legend(handles.values(), handles, loc="outside lower center", ncols=3, columnspacing=1.2)

@@ -82,8 +82,8 @@ def _limits(context: Context, others: Sequence[Context]) -> Iterator[str]:
     counts = {what: sum(row.value or 0 for row in rows.where(metric=metric)) for metric, what in lost.items()}
     if missing := [f"{format_value(count, digits=0)} {what}" for what, count in counts.items() if count]:
         yield f"Left out: {listed(missing)}."
-    rest = f", and the results on {listed([other.dataset for other in others])}" if others else ""
-    yield f"{REPORTS / 'index.html'} has every table, each failure{rest}. No conformance to a standard is claimed."
+    rest = f", and also the results on {listed([other.dataset for other in others])}" if others else ""
+    yield f"{REPORTS / 'index.html'} has every table and each failure{rest}. No conformance to a standard is claimed."
 
 
 def study_brief(contexts: Sequence[Context], *, faces: bool) -> Brief:

@@ -47,7 +47,7 @@ def could_miss(differences: Sequence[Difference], *, who: str = "subjects") -> s
         for each in differences
         if (count := subjects_needed(each.row.lo or 0, each.row.hi or 0, each.subjects)) > each.subjects
     ]
-    return missed + (f"; about {max(needed):,} {who} would resolve {RESOLVED_POINTS}" if needed else "")
+    return missed + (f"; about {max(needed):,} {who} would resolve {RESOLVED_POINTS} points" if needed else "")
 
 
 def lockout(context: Context, row: Result) -> str:
