@@ -10,6 +10,7 @@ from morphkit.errors import MorphkitError
 from morphkit.settings import build
 
 KINDS = {
+    "sface": "morphkit.recognition.sface:SFace",
     "dlib": "morphkit.recognition.dlib_models:DlibResNet",
     "densenet": "morphkit.recognition.dlib_models:DenseNet",
     "lbp": "morphkit.recognition.lbp:Lbp",
