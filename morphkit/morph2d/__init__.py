@@ -7,6 +7,7 @@ from morphkit.images import Image
 from morphkit.settings import Settings
 
 KINDS = {
+    "seamless": "morphkit.morph2d.seamless:SeamlessMorpher",
     "landmark": "morphkit.morph2d.landmark:LandmarkMorpher",
     "stylegan2": "morphkit.morph2d.stylegan2:StyleGan2Morpher",
     "dim": "morphkit.morph2d.dim:DimMorpher",

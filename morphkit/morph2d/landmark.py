@@ -19,15 +19,13 @@ _FEATHER = 0.04  # of the face's width
 _BAND_PIXELS = 400_000  # morphed at once, so that their maps stay in the processor's cache
 
 
-def _check(a: Image, b: Image, points_a: Points, points_b: Points, factors: tuple[float, float]) -> None:
+def check_pair(a: Image, b: Image, points_a: Points, points_b: Points) -> None:
     if a.shape != b.shape or a.shape[2:] != (3,) or not a.dtype == b.dtype == np.uint8 or min(a.shape[:2]) < 2:
         raise MorphkitError(f"need two H x W x 3 uint8 images of one size, not {a.shape} and {b.shape}")
     if points_a.shape != points_b.shape or points_a.shape[1:] != (2,) or not len(points_a):
         raise MorphkitError(f"need two N x 2 sets of landmarks, not {points_a.shape} and {points_b.shape}")
     if not np.abs([points_a, points_b]).max() < 100 * max(a.shape):
         raise MorphkitError("landmarks must be finite, and in pixels")
-    if not all(0 <= factor <= 1 for factor in factors):
-        raise MorphkitError("alpha, shape and texture must be between 0 and 1")
 
 
 def _splice(face: Image, surroundings: Image, landmarks: Points) -> Image:
@@ -64,7 +62,9 @@ def morph_images(
 
     points_a, points_b = np.asarray(landmarks_a, float), np.asarray(landmarks_b, float)
     shape, texture = alpha if shape is None else shape, alpha if texture is None else texture
-    _check(a, b, points_a, points_b, (shape, texture))
+    check_pair(a, b, points_a, points_b)
+    if not all(0 <= factor <= 1 for factor in (shape, texture)):
+        raise MorphkitError("alpha, shape and texture must be between 0 and 1")
     if splice not in ("a", "b", None):
         raise MorphkitError(f"splice must be 'a', 'b' or None, not {splice!r}")
     target = points_a + shape * (points_b - points_a)
