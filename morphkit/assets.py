@@ -103,7 +103,7 @@ def _download(url: str, target: Path) -> None:
                     raise
                 if (asked := 0 if answer is None else _asked_pause(answer)) > _LONGEST_PAUSE_S:
                     raise MorphkitError(
-                        f"cannot fetch {url} ({_cause(error)}); the server asks to try again in {asked / 60:.0f} minutes"
+                        f"cannot fetch {url} ({_cause(error)}); try again in {asked / 60:.0f} minutes"
                     ) from None
                 time.sleep(max(pause, asked))
 
@@ -165,7 +165,7 @@ class HubFile:
     """A model on Hugging Face, fetched by its own client, which retries and resumes."""
 
     repository: str
-    sha256: str
+    sha256: str | None  # None takes the file as the repository has it
     name: str = "model.safetensors"
 
     @property
@@ -194,6 +194,6 @@ class HubFile:
             raise MorphkitError(
                 f"cannot fetch {self.url} ({_cause(error)}); download {self.name} and set `weights` to it"
             ) from None
-        if (found := sha256(path)) != self.sha256:
+        if self.sha256 is not None and (found := sha256(path)) != self.sha256:
             raise MorphkitError(f"{path}: refused, its SHA-256 hash is {found}, not {self.sha256}")
         return path

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from morphkit.faces.align import fit_similarity, five_points, transform_points
-from morphkit.faces.detect import Points, find_face, find_landmarks, resize
+from morphkit.faces.detect import Finder, Points, locate, resize
 from morphkit.images import Image
 
 PORTRAIT_PX = 600
@@ -19,7 +19,7 @@ _EYES_TO_CHIN = 0.345
 @dataclass(frozen=True)
 class Portrait:
     image: Image
-    landmarks: Points  # dlib's 68
+    landmarks: Points  # 68, in dlib's order
 
 
 def _framing(landmarks: Points, size: int) -> np.ndarray:
@@ -57,6 +57,6 @@ def frame_portrait(image: Image, landmarks: Points, size: int = PORTRAIT_PX) -> 
     return Portrait(pixels, framed)
 
 
-def make_portrait(image: Image, size: int = PORTRAIT_PX) -> Portrait:
-    """The portrait of the one face in a photo."""
-    return frame_portrait(image, find_landmarks(image, find_face(image)), size)
+def make_portrait(image: Image, size: int = PORTRAIT_PX, landmarks: Finder = "dlib") -> Portrait:
+    """The portrait of the one face in a photo. `landmarks` names the finder."""
+    return frame_portrait(image, locate(image, landmarks), size)

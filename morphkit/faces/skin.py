@@ -10,10 +10,14 @@ from morphkit.images import Image
 Mask = NDArray[np.uint8]
 """H x W, of 0 and 1."""
 
-_FOREHEAD = 0.62  # its height over the temples, as a share of the way from them to the chin
+BROWS, EYES = (np.s_[17:22], np.s_[22:27]), (np.s_[36:42], np.s_[42:48])
+NOSE, LIPS = np.s_[27:36], np.s_[48:60]
+
+_FOREHEAD = 0.76  # its height over the temples, as a share of the way from them to the chin
 _ARC = np.linspace(0, np.pi, 11)[1:-1]
 # How far skin strays from the cheeks' colour, in natural logarithms.
-_DARKER, _LIGHTER, _TINT = 0.42, 0.75, 0.16
+_DARKER, _LIGHTER, _TINT, _YELLOWER = 0.4, 0.9, 0.2, 0.14
+_SHADE = 0.6  # how much darker still it may be at the sides of the face
 _STRANDS = 0.09  # the contrast between neighbouring pixels, above which they are hair
 _BROW_REACH = 0.075  # of the face's width
 
@@ -42,9 +46,15 @@ def _unlike_cheeks(image: Image, landmarks: Points) -> Mask:
     sample = polygon(image.shape, cheeks, grown=np.ptp(landmarks[:, 0]) / 25).view(bool)
     if not sample.any():
         return np.zeros(image.shape[:2], np.uint8)
-    light, tint = (each - np.median(each[sample]) for each in (green, red - (green + blue) / 2))
+    axes = (green, red - (green + blue) / 2, 2 * green - red - blue)
+    light, tint, yellow = (each - np.median(each[sample]) for each in axes)
     strands = cv2.blur(np.abs(green - cv2.blur(green, (3, 3))), (3, 3))
-    return ((light < -_DARKER) | (light > _LIGHTER) | (np.abs(tint) > _TINT) | (strands > _STRANDS)).view(np.uint8)
+    sideways = (np.arange(image.shape[1]) - landmarks[27, 0]) / max(np.ptp(landmarks[:, 0]) / 2, 1)
+    darkest = -_DARKER - _SHADE * np.minimum(sideways**2, 1)
+    fair = (yellow > _YELLOWER) & (light < 0)  # fair hair can be nearly as light as the skin
+    return ((light < darkest) | (light > _LIGHTER) | (np.abs(tint) > _TINT) | fair | (strands > _STRANDS)).view(
+        np.uint8
+    )
 
 
 def hair(image: Image, landmarks: Points) -> Mask:
@@ -53,7 +63,7 @@ def hair(image: Image, landmarks: Points) -> Mask:
     unlike = _unlike_cheeks(image, landmarks)
     # A brow looks like hair. It counts as covered only if the forehead just above it is.
     reach = _BROW_REACH * width
-    brows = polygon(image.shape, landmarks[17:22], landmarks[22:27], grown=reach * 0.8)
+    brows = polygon(image.shape, *(landmarks[brow] for brow in BROWS), grown=reach * 0.8)
     rows = np.arange(len(image), dtype=np.int32)[:, None]
     above = np.maximum.accumulate(np.where(brows, 0, rows), axis=0)
     unlike = np.take_along_axis(unlike, above, axis=0)
@@ -64,4 +74,7 @@ def hair(image: Image, landmarks: Points) -> Mask:
     unlike[max(round(landmarks[33, 1]), 0) :] = 0  # a beard belongs to the face
     outside = 1 - polygon(image.shape, face_outline(landmarks))
     _, parts = cv2.connectedComponents(unlike | outside, connectivity=4)
-    return np.isin(parts, np.unique(parts[outside.view(bool)])).view(np.uint8) & unlike
+    found = np.isin(parts, np.unique(parts[outside.view(bool)])).view(np.uint8) & unlike
+    forehead = found[: max(round(landmarks[17:27, 1].min()), 0)][::-1]
+    forehead[:] = np.maximum.accumulate(forehead, axis=0)  # hair hangs down, so all above a strand is hair too
+    return found

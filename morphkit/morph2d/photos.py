@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from morphkit.errors import MorphkitError
+from morphkit.faces.detect import Finder, checked_finder
 from morphkit.faces.portrait import PORTRAIT_PX, Portrait, make_portrait
 from morphkit.images import Image, check_output_format, decode_image, errors_about, write_image
 from morphkit.morph2d import KINDS
@@ -14,9 +15,9 @@ from morphkit.settings import build, options_of
 from morphkit.traits import traits_of
 
 
-def _portrait(path: Path, size: int) -> Portrait:
+def _portrait(path: Path, size: int, finder: Finder) -> Portrait:
     with errors_about(path):
-        return make_portrait(decode_image(path), size)
+        return make_portrait(decode_image(path), size, finder)
 
 
 def morph_photos(
@@ -26,6 +27,7 @@ def morph_photos(
     *,
     method: str = "landmark",
     size: int = PORTRAIT_PX,
+    landmarks: Finder = "dlib",
     **options: Any,
 ) -> Image:
     """Frame two photos as portraits, morph them, and write the morph with its origin in the metadata."""
@@ -34,9 +36,10 @@ def morph_photos(
     if traits_of(morpher).control:
         raise MorphkitError(f"'{method}' is a study's control and makes no morph")
     check_output_format(out)
+    landmarks = checked_finder(landmarks)
     if out.exists() and any(photo.exists() and out.samefile(photo) for photo in (a, b)):
         raise MorphkitError(f"{out}: the morph would overwrite one of its photos")
-    portraits, settings = (_portrait(a, size), _portrait(b, size)), options_of(morpher)
+    portraits, settings = (_portrait(a, size, landmarks), _portrait(b, size, landmarks)), options_of(morpher)
     if isinstance(morpher, GenerativeMorpher):
         settings = morpher.recorded()
         if estimate := morpher.estimate(2, 1):

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from morphkit.errors import MorphkitError
 from morphkit.faces.detect import Points
 from morphkit.faces.portrait import Portrait
-from morphkit.faces.skin import Mask, face_outline, hair, polygon
+from morphkit.faces.skin import BROWS, EYES, LIPS, NOSE, Mask, face_outline, hair, polygon
 from morphkit.images import Image
 from morphkit.morph2d.landmark import check_pair
 from morphkit.settings import Settings
@@ -21,13 +22,15 @@ from morphkit.settings import Settings
 Plane = NDArray[np.float32]
 """H x W values, or H x W x C."""
 
-# Masks and tones are worked out on a face of this width, and the flow on one of twice that, whatever the portrait's size.
+# Masks and tones are worked out on a face of this width, and the flow on one of twice that, at any portrait size.
 _FACE_PX = 64
-_MARGIN_PX, _FEATHER_PX, _TONE_PX = 4, 6, 7
+_MARGIN_PX, _TONE_PX, _CONTRAST_PX, _DETAIL_PX = 4, 14, 7, 0.8
+_FEATHER_PX, _JAW_FEATHER_PX, _HAIRLINE_FEATHER_PX = 2.5, 4, 7
 _MOST_FLOW_PX = 2.5
-# The surroundings count for the host with any recogniser. The guest's odds inside the face are raised to make up for it.
-_GUEST_ODDS = 1.5
-_WHITES_TONED = 0.35  # the power of the skin's gain that eyes and teeth get
+# The surroundings count for the host with any recogniser. To make up for it, the guest's odds in the blend are
+# multiplied by these, and most on plain skin, which adds least to a likeness.
+_NOSE_ODDS, _FEATURE_ODDS, _CHEEK_ODDS, _FOREHEAD_ODDS = 1, 1.6, 2.6, 6
+_DETAIL_RESTORED = 0.3  # an even blend of two unrelated textures loses this share of their contrast
 
 
 def _window(outline: Points, shape: tuple[int, ...], margin: float) -> tuple[slice, slice]:
@@ -46,11 +49,11 @@ def _blur(plane: NDArray[Any], sigma: float) -> Plane:
 def _contrast(image: Image) -> NDArray[np.uint8]:
     """A face's detail in grey, whatever its skin's tone."""
     grey = cv2.cvtColor(image, cv2.COLOR_RGBA2GRAY).astype(np.float32) + 8
-    return cv2.divide(grey, _blur(grey, _TONE_PX), scale=128, dtype=cv2.CV_8U)
+    return cv2.divide(grey, _blur(grey, _CONTRAST_PX), scale=128, dtype=cv2.CV_8U)
 
 
 def _flow(host: Image, guest: Image) -> Plane:
-    """How far each of the host's pixels lies from its match in the guest, at half the images' size and in its pixels."""
+    """The way from each of the host's pixels to its match in the guest, at half the images' size."""
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     search.setFinestScale(0)
     search.setCoarsestScale(1)
@@ -60,26 +63,57 @@ def _flow(host: Image, guest: Image) -> Plane:
     return _blur(flow.clip(-_MOST_FLOW_PX, _MOST_FLOW_PX), 1)
 
 
-def _gain(host: Image, guest: Image, skin: Mask, whites: Mask) -> Plane:
-    """What takes the guest's skin to the host's tone and lighting, at each pixel."""
+def _gain(host: Image, guest: Image, skin: Mask) -> Plane:
+    """At each pixel, the gain with which `_toned` takes the guest's skin to the host's tone and lighting."""
     weight = cv2.merge([skin.astype(np.float32) + 1e-4] * 4)
-    ours, theirs = (_blur((face + np.float32(1)) * weight, _TONE_PX) for face in (host, guest))
-    return cv2.exp(cv2.log(ours / theirs) * (1 - (1 - _WHITES_TONED) * _blur(whites, 0.5))[..., None])
+    total = _blur(weight, _TONE_PX)
+    ours, theirs = ((_blur(face * weight, _TONE_PX) / total).clip(1, 254) for face in (host, guest))
+    return ours / (255 - ours) * (255 - theirs) / theirs
+
+
+def _toned(face: Image, gain: Plane) -> Image:
+    """The face with each value's odds, v / (255 - v), multiplied by the gain. Black and white stay as they are."""
+    gained = cv2.multiply(face, gain, dtype=cv2.CV_32F)
+    return cv2.divide(gained, cv2.add(gained, ~face, dtype=cv2.CV_32F), scale=255, dtype=cv2.CV_8U)
+
+
+def _inside(face: Mask, landmarks: Points) -> Plane:
+    """A weight that rises from 0 at the mask's edge to 1, and more slowly at the hairline and the jaw."""
+    brows = landmarks[17:27, 1].min()
+    feather = np.interp(
+        np.arange(len(face)),
+        (brows - _HAIRLINE_FEATHER_PX, brows, landmarks[33, 1]),
+        (_HAIRLINE_FEATHER_PX, _FEATHER_PX, _JAW_FEATHER_PX),
+    )
+    depth = np.minimum(cv2.distanceTransform(face, cv2.DIST_L2, 3) / feather[:, None], 1)
+    return _blur(depth * depth * (3 - 2 * depth), 0.5)
+
+
+def _guest_shares(shape: tuple[int, ...], landmarks: Points, share: float) -> Plane:
+    """The guest's share of each pixel's colour, given its share of the morph."""
+    odds = np.full(shape[:2], _CHEEK_ODDS, np.float32)
+    odds[: max(round(landmarks[36, 1]), 0)] = _FOREHEAD_ODDS
+    odds[polygon(shape, *(landmarks[part] for part in (*BROWS, *EYES, LIPS)), grown=3).view(bool)] = _FEATURE_ODDS
+    odds[polygon(shape, landmarks[NOSE], grown=4).view(bool)] = _NOSE_ODDS
+    return _blur(odds * share / (1 + (odds - 1) * share), 1)
 
 
 def _plan(host: Image, guest: Image, landmarks: Points) -> tuple[Plane, Plane, Plane]:
-    """The guest's weight, its gain and the flow, at half the size of two warped RGBA faces. `landmarks` are at that size."""
+    """Where to blend two warped RGBA faces, the guest's gain and the flow; like `landmarks`, at half their size."""
     flow = _flow(host, guest)
     host, guest = (cv2.resize(face, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for face in (host, guest))
-    covered = cv2.dilate(hair(host, landmarks) | hair(guest, landmarks), np.ones((3, 3), np.uint8))
+    covered = hair(host, landmarks) | hair(guest, landmarks)
     face = polygon(host.shape, face_outline(landmarks)) & (1 - covered)
-    depth = np.minimum(cv2.distanceTransform(face, cv2.DIST_L2, 3) / _FEATHER_PX, 1)
-    weight = _blur(depth * depth * (3 - 2 * depth), 0.5)
-    features = polygon(host.shape, landmarks[36:42], landmarks[42:48], landmarks[48:60], grown=1)
-    brows = polygon(host.shape, landmarks[17:22], landmarks[22:27], grown=2)
-    whites = polygon(host.shape, landmarks[36:42], landmarks[42:48])
-    gain = _gain(host, guest, cv2.erode(face, None) & (1 - (features | brows)), whites)
-    return weight, gain, flow * weight[..., None]
+    features = polygon(host.shape, *(landmarks[part] for part in (*BROWS, *EYES, LIPS)), grown=2)
+    eyes = _blur(polygon(host.shape, *(landmarks[eye] for eye in EYES)), 0.5)[..., None]
+    gain, inside = _gain(host, guest, cv2.erode(face, None) & (1 - features)), _inside(face, landmarks)
+    # An iris keeps its colour, whatever the skin around it.
+    return inside, gain ** (1 - eyes), flow * inside[..., None]
+
+
+def _sharpened(face: Image, amount: Plane, sigma: float) -> Image:
+    doubled = cv2.addWeighted(face, 2, cv2.blur(face, (2 * round(1.7 * sigma) + 1,) * 2), -1, 0)
+    return cv2.blendLinear(doubled, face, amount, 1 - amount)
 
 
 def _blend(host: Portrait, guest: Portrait, share: float) -> Image:
@@ -92,20 +126,23 @@ def _blend(host: Portrait, guest: Portrait, share: float) -> Image:
     sources = [cv2.cvtColor(each.image, cv2.COLOR_RGB2RGBA) for each in (host, guest)]
     step = max(np.ptp(target[:, 0]), 1) / _FACE_PX
     rows, columns = _window(face_outline(target), host.image.shape, _MARGIN_PX * step)
-    inside, size = maps[..., rows, columns], (columns.stop - columns.start, rows.stop - rows.start)
+    window, size = maps[..., rows, columns], (columns.stop - columns.start, rows.stop - rows.start)
     small = np.clip(np.rint(np.divide(size, step)), 16, 4 * _FACE_PX).astype(int)
     steps = size / small
-    faces = [_reduced(resample(*each), tuple(2 * small)) for each in zip(sources, inside, strict=True)]
-    weight, gain, flow = _plan(faces[0], faces[1], (target - (columns.start, rows.start) + 0.5) / steps - 0.5)
+    faces = [_reduced(resample(*each), tuple(2 * small)) for each in zip(sources, window, strict=True)]
+    landmarks = (target - (columns.start, rows.start) + 0.5) / steps - 0.5
+    inside, gain, flow = _plan(faces[0], faces[1], landmarks)
 
     for axis in (0, 1):
         apart = cv2.resize(flow[..., axis] * np.float32(steps[axis]), size)
-        inside[0, axis] -= share * apart
-        inside[1, axis] += (1 - share) * apart
+        window[0, axis] -= share * apart
+        window[1, axis] += (1 - share) * apart
     morph = resample(sources[0], maps[0])
-    toned = cv2.multiply(resample(sources[1], inside[1]), cv2.resize(gain, size), dtype=cv2.CV_8U)
-    weight = cv2.resize(share * weight, size)
-    morph[rows, columns] = cv2.blendLinear(toned, morph[rows, columns], weight, 1 - weight)
+    toned = _toned(resample(sources[1], window[1]), cv2.resize(gain, size))
+    weight = cv2.resize(inside * _guest_shares(inside.shape, landmarks, share), size)
+    blend = cv2.blendLinear(toned, morph[rows, columns], weight, 1 - weight)
+    lost = cv2.resize(inside * (4 * share * (1 - share) * _DETAIL_RESTORED), size)
+    morph[rows, columns] = _sharpened(blend, lost, _DETAIL_PX * step)
     return cv2.cvtColor(morph, cv2.COLOR_RGBA2RGB)
 
 
@@ -122,5 +159,6 @@ class SeamlessMorpher(Settings):
 
     def morph(self, a: Portrait, b: Portrait) -> Image:
         check_pair(a.image, b.image, a.landmarks, b.landmarks)
-        host, guest, share = (a, b, self.alpha) if self.splice == "a" else (b, a, 1 - self.alpha)
-        return _blend(host, guest, _GUEST_ODDS * share / (1 + (_GUEST_ODDS - 1) * share))
+        if len(a.landmarks) != 68:
+            raise MorphkitError(f"seamless needs 68 landmarks in dlib's order, not {len(a.landmarks)}")
+        return _blend(a, b, self.alpha) if self.splice == "a" else _blend(b, a, 1 - self.alpha)

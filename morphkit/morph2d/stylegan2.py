@@ -35,7 +35,7 @@ class StyleGan2Morpher(GenerativeMorpher):
 
     def requirements(self) -> list[Requirement]:
         what = "VGG16 for the LPIPS loss" + (f" at {self.vgg_weights}" if self.vgg_weights else "")
-        return [*super().requirements(), _VGG16.requirement(what, "BSD-3-Clause", self.vgg_weights)]
+        return [*super().requirements(), _VGG16.requirement(what, "BSD-3-Clause", self.vgg_weights, commercial=True)]
 
     @cached_property
     def network(self) -> Any:

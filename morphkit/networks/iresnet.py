@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -34,12 +34,9 @@ class Family:
     lean: bool = False  # AdaFace: no projection between equal widths, and a last BatchNorm without scale and shift
 
 
-_FAMILIES = {
-    "arcface": Family(),
-    "elasticface": Family(),
-    "adaface": Family(bgr=True, lean=True),
-    "magface": Family(bgr=True, centred=False, eps=2e-5),
-}
+_ADAFACE = Family(bgr=True, lean=True)
+_CVLFACE = replace(_ADAFACE, bgr=False)  # its authors' later files
+_MAGFACE = Family(bgr=True, centred=False, eps=2e-5)
 _ADAFACE_NAMES = {
     **{f"input_layer.{at}": name for at, name in enumerate(["conv1", "bn1", "prelu"])},
     **{f"res_layer.{at}": name for at, name in enumerate(["bn1", "conv1", "bn2", "prelu", "conv2", "bn3"])},
@@ -128,15 +125,23 @@ def _from_adaface(state: State) -> State:
     return {parts.sub(lambda part: names.get(part[0], part[0]), key): tensor for key, tensor in state.items()}
 
 
-def _backbone(content: Mapping[Any, Any]) -> tuple[list[str], State]:
-    """The families that write such a file, and its backbone under ArcFace's keys."""
-    if "conv1.weight" in content:
-        return ["arcface", "elasticface"], tensors_under(content, None)
-    if "input_layer.0.weight" in (state := tensors_under(content, "state_dict", "model.")):
-        return ["adaface"], _from_adaface(state)
-    for prefix in ("features.module.", "module.features."):
-        if "conv1.weight" in (state := tensors_under(content, "state_dict", prefix)):
-            return ["magface"], state
+def _unwrapped(content: Mapping[Any, Any], entry: str | None, prefix: str = "") -> State:
+    """As `tensors_under`, without the `module.` that training on several GPUs puts into keys."""
+    state = {re.sub(r"(^|(?<=\.))module\.", "", key): value for key, value in tensors_under(content, entry).items()}
+    return tensors_under(state, None, prefix)
+
+
+def _backbone(content: Mapping[Any, Any]) -> tuple[dict[str, Family], State]:
+    """The families that write such a file, by kind, and its backbone under ArcFace's keys."""
+    if "conv1.weight" in (state := _unwrapped(content, None)):
+        return {"arcface": Family(), "elasticface": Family()}, state
+    if "input_layer.0.weight" in (state := _unwrapped(content, "state_dict", "model.")):
+        return {"adaface": _ADAFACE}, _from_adaface(state)
+    for prefix in ("net.", "model.net."):
+        if "input_layer.0.weight" in (state := _unwrapped(content, None, prefix)):
+            return {"adaface": _CVLFACE}, _from_adaface(state)
+    if "conv1.weight" in (state := _unwrapped(content, "state_dict", "features.")):
+        return {"magface": _MAGFACE}, state
     raise WrongFile("it holds no IResNet")
 
 
@@ -149,4 +154,4 @@ def load_iresnet(kind: str, path: Path, what: str) -> IResNet:
         stages = [f"layer{stage}" for stage in (1, 2, 3, 4)]
         blocks = _blocks(tuple(count_of(state, stage + ".{}.conv1.weight") for stage in stages))
         widths = [size_of(state, f"{stage}.0.conv1.weight") for stage in stages]
-        return assemble(lambda: IResNet(_FAMILIES[kind], blocks, widths, size_of(state, "fc.weight")), state)
+        return assemble(lambda: IResNet(kinds[kind], blocks, widths, size_of(state, "fc.weight")), state)

@@ -14,9 +14,10 @@ class Published:
     what: str
     source: str
     terms: str
+    commercial: bool | None = False
 
     def requirement(self, path: Path) -> Requirement:
-        return Requirement(f"{self.what} at {path}", path.exists(), self.source, self.terms)
+        return Requirement(f"{self.what} at {path}", path.exists(), self.source, self.terms, commercial=self.commercial)
 
     def found(self, path: Path) -> Path:
         if not path.exists():

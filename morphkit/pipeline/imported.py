@@ -7,7 +7,7 @@ from pathlib import Path
 from morphkit.datasets.morph_sets import read_morph_set
 from morphkit.errors import SampleError
 from morphkit.faces.align import fit_similarity
-from morphkit.faces.detect import find_face, find_landmarks
+from morphkit.faces.detect import Finder, locate
 from morphkit.faces.inset import inset
 from morphkit.faces.portrait import Portrait, frame_portrait
 from morphkit.files import safe_name
@@ -18,13 +18,15 @@ from morphkit.study.image_sets import IndexEntry, references
 from morphkit.study.progress import in_workers, say
 
 
-def _import(load: Callable[[Path], Portrait], out: Path, job: tuple[IndexEntry, Path, Path]) -> IndexEntry:
+def _import(
+    load: Callable[[Path], Portrait], out: Path, finder: Finder, job: tuple[IndexEntry, Path, Path]
+) -> IndexEntry:
     entry, source, first_contributor = job
     if entry.failure:
         return entry
     try:
         image = decode_image(source)
-        landmarks = find_landmarks(image, find_face(image))
+        landmarks = locate(image, finder)
     except SampleError as error:
         return entry.failed(error)
     host = load(first_contributor)
@@ -41,6 +43,7 @@ def import_morphs(
     digital: Path,
     load: Callable[[Path], Portrait],
     out: Path,
+    finder: Finder = "dlib",
 ) -> list[IndexEntry]:
     """One entry for every morph of the set, whatever the dataset's own pairs are."""
     morphs = read_morph_set(path, {entry.name: entry.subject for entry in bona_fides if entry.subject})
@@ -57,4 +60,4 @@ def import_morphs(
         jobs.append((entry, morph.path.absolute(), digital / photos[a].file if a in photos else digital))
     if unnamed := sum(len(morph.photos) < 2 for morph in morphs if not morph.failure):
         say(f"{unnamed:,} morphs do not name their source photos, and are taken to be made from the references")
-    return in_workers(partial(_import, load, out), jobs, "Morphs", chunk=8)
+    return in_workers(partial(_import, load, out, finder), jobs, "Morphs", chunk=8)

@@ -56,7 +56,11 @@ class DlibResNet(_ChipRecognizer):
 
     def requirements(self) -> list[Requirement]:
         present = self.weight_files()[0].is_file()
-        return [Requirement("dlib's ResNet", present, "the package face_recognition_models", "public domain")]
+        return [
+            Requirement(
+                "dlib's ResNet", present, "the package face_recognition_models", "public domain", commercial=True
+            )
+        ]
 
 
 class DenseNet(_ChipRecognizer):
@@ -66,4 +70,4 @@ class DenseNet(_ChipRecognizer):
         return [self.weights or _DENSENET.fetch()]
 
     def requirements(self) -> list[Requirement]:
-        return [_DENSENET.requirement("BAREL's DenseNet", "MIT", self.weights)]
+        return [_DENSENET.requirement("BAREL's DenseNet", "MIT", self.weights, commercial=True)]

@@ -1,19 +1,22 @@
 """The four margin-loss recognisers, from their makers' own files."""
 
+import re
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field, field_validator, model_validator
 
-from morphkit.assets import Requirement
+from morphkit.assets import HubFile, Requirement
 from morphkit.errors import MorphkitError
 from morphkit.networks.published import WEIGHTS, Published
 from morphkit.recognition import Comparator, check_crops
 from morphkit.settings import Settings
 
 _MS1MV2 = "its training set, MS1MV2, is for non-commercial research"
+_CVLFACE = r"minchul/cvlface_adaface_\w+"  # the repositories of AdaFace's authors on Hugging Face
 
 
 class _MarginRecognizer(Settings):
@@ -22,16 +25,16 @@ class _MarginRecognizer(Settings):
     kind: ClassVar[str]
     published: ClassVar[Published]
 
-    weights: Path
+    weights: Path | str
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
     mirror: bool = False
     restricted: bool = True
 
     def weight_files(self) -> list[Path]:
-        return [self.published.found(self.weights)]
+        return [self.published.found(Path(self.weights))]
 
     def requirements(self) -> list[Requirement]:
-        return [self.published.requirement(self.weights)]
+        return [self.published.requirement(Path(self.weights))]
 
     @cached_property
     def network(self) -> Any:
@@ -92,7 +95,33 @@ class AdaFace(_MarginRecognizer):
         f"the repository is MIT; {_MS1MV2}",
     )
 
-    weights: Path = WEIGHTS / "adaface/adaface_ir101_ms1mv2.ckpt"
+    weights: Path | str = WEIGHTS / "adaface/adaface_ir101_ms1mv2.ckpt"  # text names a repository
+    sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")  # pins that repository's file
+
+    @field_validator("weights", mode="plain")
+    @classmethod
+    def _file_or_repository(cls, value: Any) -> Path | str:
+        if not isinstance(value, Path | str):
+            raise ValueError("must be a file, or the name of a CVLface repository")
+        name = Path(value).as_posix()
+        return name if re.fullmatch(_CVLFACE, name) else Path(value)
+
+    @model_validator(mode="after")
+    def _pins_a_repository(self) -> Self:
+        if self.sha256 and isinstance(self.weights, Path):
+            raise ValueError("`sha256` pins a download; `weights` names a file")
+        return self
+
+    def weight_files(self) -> list[Path]:
+        if isinstance(self.weights, Path):
+            return super().weight_files()
+        return [HubFile(self.weights, self.sha256).fetch()]
+
+    def requirements(self) -> list[Requirement]:
+        if isinstance(self.weights, Path):
+            return super().requirements()
+        terms = "those of its training set, which is for non-commercial research"
+        return [HubFile(self.weights, self.sha256).requirement("CVLface's AdaFace", terms, commercial=False)]
 
     def embed(self, crops: NDArray[np.uint8]) -> NDArray[np.float32]:
         vectors = self.vectors(crops)

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from morphkit.cache import Cache
 from morphkit.errors import SampleError
 from morphkit.faces.align import crop_face
-from morphkit.faces.detect import Box, find_face
+from morphkit.faces.detect import Face, Finder, Points, find_face, find_landmarks
 from morphkit.files import sha256, write_bytes
 from morphkit.fingerprint import code_digest
 from morphkit.images import Image, decode_image, png_bytes
@@ -20,17 +19,21 @@ from morphkit.study.progress import in_workers
 class Faces:
     """The faces found so far. Each image is searched once, however many recognisers and detectors look at it."""
 
-    def __init__(self) -> None:
-        self.cache = Cache.named("boxes", code_digest("morphkit.faces.detect"))
+    def __init__(self, finder: Finder = "dlib") -> None:
+        self.finder = finder
+        self.cache = Cache.named("boxes", finder, code_digest("morphkit.faces.detect"))
 
-    def box(self, image: Image, key: str) -> Box:
-        return self.cache.fetch(key, partial(find_face, image, alone=False))
+    def box(self, image: Image, key: str) -> Face:
+        return Face.from_array(self.cache.fetch(key, lambda: find_face(image, self.finder, alone=False).to_array()))
+
+    def landmarks(self, image: Image, key: str) -> Points:
+        return find_landmarks(image, self.box(image, key))
 
 
 class Crops:
-    def __init__(self, alignment: str) -> None:
-        self.alignment, self.faces = alignment, Faces()
-        self.cache = Cache.named("crops", alignment, code_digest("morphkit.faces.align"))
+    def __init__(self, alignment: str, finder: Finder = "dlib") -> None:
+        self.alignment, self.faces = alignment, Faces(finder)
+        self.cache = Cache.named("crops", alignment, finder, code_digest("morphkit.faces.align"))
 
     def load(self, source: Path | Image, key: str) -> Image:
         def compute() -> Image:

@@ -51,7 +51,7 @@ def test_no_face_and_rival_faces(portraits):
                 with pytest.raises(SampleError, match="2 faces of comparable size"):
                     find_face(pair)
             else:
-                assert left < find_face(pair)[0] < left + 300
+                assert left < find_face(pair).box[0] < left + 300
 
 
 def test_patterns_ignore_brightness_and_count_each_pixel_once():
@@ -66,7 +66,7 @@ def test_patterns_ignore_brightness_and_count_each_pixel_once():
 def test_the_saved_detector_is_dlibs_own(portraits, tmp_path, monkeypatch, saved):
     import dlib
 
-    from morphkit.faces.detect import _detector
+    from morphkit.faces.hog import _detector
 
     monkeypatch.setenv("MORPHKIT_DOWNLOADS", str(folder := tmp_path / "downloads"))
     if saved == "unwritable":
