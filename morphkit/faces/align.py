@@ -39,7 +39,7 @@ def chip_from_points(image: Image, points: Points) -> Image:
     """dlib's face chip without dlib, given the five points of its predictor."""
     matrix = fit_similarity((_CHIP_POINTS + _CHIP_PADDING) / (1 + 2 * _CHIP_PADDING) * _CHIP_PX, points)
     centre = transform_points(matrix, np.full(2, _CHIP_PX / 2))
-    scale = (_CHIP_PX - 1) / _CHIP_PX / np.hypot(*matrix[:, 0])  # dlib puts the corner pixels' centres on the corners
+    scale = 1 / np.hypot(*matrix[:, 0])
     return Pyramid(image).view(centre, roll_of(matrix[:, 0]), scale, (_CHIP_PX, _CHIP_PX))[0]
 
 

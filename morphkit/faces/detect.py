@@ -1,13 +1,10 @@
 """Finding the face in a photo, and its landmarks, with either finder."""
 
-from typing import Literal, get_args
-
 from morphkit.assets import Requirement
-from morphkit.errors import MorphkitError, suggestion
 from morphkit.faces import hog, mesh
+from morphkit.faces.finders import Finder, FindsFaces, checked_finder
 from morphkit.faces.found import Box, Face, Points, resize
 from morphkit.images import Image
-from morphkit.settings import Settings
 
 __all__ = [
     "Box",
@@ -22,23 +19,6 @@ __all__ = [
     "locate",
     "resize",
 ]
-
-Finder = Literal["dlib", "mesh"]
-"""The values of `portrait.landmarks`."""
-
-
-class FindsFaces(Settings):
-    """A kind that finds faces by itself. A study sets `landmarks` to its `portrait.landmarks`."""
-
-    landmarks: Finder = "dlib"
-
-
-def checked_finder(name: str) -> Finder:
-    """The finder that a user named."""
-    for finder in get_args(Finder):
-        if name == finder:
-            return finder
-    raise MorphkitError(f"unknown landmarks '{name}'; {suggestion(str(name), get_args(Finder))}")
 
 
 def find_face(image: Image, finder: Finder = "dlib", *, alone: bool = True) -> Face:

@@ -29,7 +29,7 @@ _FEATHER_PX, _JAW_FEATHER_PX, _HAIRLINE_FEATHER_PX = 2.5, 4, 7
 _MOST_FLOW_PX = 2.5
 # The surroundings count for the host with any recogniser. To make up for it, the guest's odds in the blend are
 # multiplied by these, and most on plain skin, which adds least to a likeness.
-_NOSE_ODDS, _FEATURE_ODDS, _CHEEK_ODDS, _FOREHEAD_ODDS = 1, 1.6, 2.6, 6
+_NOSE_ODDS, _FEATURE_ODDS, _CHEEK_ODDS, _FOREHEAD_ODDS = 1.15, 1.8, 2.6, 6
 _DETAIL_RESTORED = 0.3  # an even blend of two unrelated textures loses this share of their contrast
 
 

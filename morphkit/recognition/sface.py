@@ -48,7 +48,7 @@ class SFace(Settings):
         network, crops = self.network, check_crops(crops, 112)
         from morphkit.networks.batches import run_batched
 
-        templates = run_batched(network, crops, cpu_batch=4)
+        templates = run_batched(network, crops, cpu_batch=4 if self.precision == "float32" else 8)
         if not np.isfinite(templates).all():  # it would otherwise count as the photo's failure to acquire
             raise MorphkitError(f"sface: the network overflows in {self.precision}")
         return templates

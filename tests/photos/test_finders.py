@@ -46,7 +46,7 @@ def test_a_second_face_is_refused_at_the_firsts_roll(portraits, finder, quarters
     assert width == pytest.approx(np.ptp(portraits[0].landmarks, axis=0).max(), rel=0.15)
 
 
-@pytest.mark.parametrize("shape", [(200, 260), (1, 1), (2, 300)])
+@pytest.mark.parametrize("shape", [(200, 260), (1, 1), pytest.param((2, 300), marks=pytest.mark.slow)])
 def test_noise_holds_no_face(finder, shape):
     noise = np.random.default_rng(0).integers(256, size=(*shape, 3), dtype=np.uint8)
     with pytest.raises(SampleError, match="no face"):

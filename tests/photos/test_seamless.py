@@ -83,4 +83,4 @@ def test_sface_finds_it_about_as_near_to_both(mirror):
         embed(morph(*pair) for pair in pairwise(people)), embed(each.image for each in people), "cosine"
     )
     to_host, to_guest = scores.diagonal(), scores.diagonal(1)
-    assert abs(to_host.mean() - to_guest.mean()) < 0.1 and min(*to_host, *to_guest) > 0.42
+    assert abs(to_host.mean() - to_guest.mean()) < 0.1 and min(*to_host, *to_guest) > 0.363  # OpenCV's

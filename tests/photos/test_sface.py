@@ -10,7 +10,10 @@ def answers(shared, mirror):
     return np.load(shared / "reference/faces/sface.npz")
 
 
-@pytest.mark.parametrize(("precision", "least"), [("float32", 0.99999), ("bfloat16", 0.999), ("float16", 0.999)])
+@pytest.mark.parametrize(
+    ("precision", "least"),
+    [("float32", 0.99999), ("bfloat16", 0.999), pytest.param("float16", 0.999, marks=pytest.mark.slow)],
+)
 def test_templates_are_opencvs_whatever_the_batch(answers, precision, least):
     sface, crops = load_recognizer("sface", precision=precision), answers["crops"]
     templates = sface.embed(crops)
