@@ -12,6 +12,8 @@ portrait:
   size: 600
 
 methods:
+  seamless:
+    kind: seamless
   landmark:
     kind: landmark
     alpha: 0.5

@@ -51,6 +51,7 @@ class Study:
         study.set(
             datasets={"orl": {"kind": "orl", "subjects": 8, "photos": 4}},
             portrait={"size": 300},
+            methods={"landmark": {"kind": "landmark", "alpha": 0.5}, "unmorphed": {"kind": "unmorphed"}},
             evaluation={"fmr_percent": 1, "draws": 200, "fid_on_embeddings": "dlib"},
         )
         study.set(**sections)

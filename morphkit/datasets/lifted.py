@@ -14,7 +14,7 @@ from morphkit.datasets.base import Dataset, Sample
 from morphkit.datasets.clouds import CloudDataset
 from morphkit.errors import MorphkitError
 from morphkit.faces.copies import Thumbnails, thumbnails
-from morphkit.faces.detect import find_face, find_landmarks
+from morphkit.faces.detect import FindsFaces, locate
 from morphkit.faces.portrait import frame_portrait
 from morphkit.faces3d import ict
 from morphkit.images import decode_image, read_origin
@@ -33,7 +33,7 @@ def _source(photos: Any) -> Dataset:
         raise ValueError(f"photos: {error}") from None
 
 
-class Lifted(CloudDataset):
+class Lifted(CloudDataset, FindsFaces):
     label: ClassVar[str] = "semi-synthetic: the depth is inferred from photos"
 
     photos: dict[str, Any]
@@ -63,7 +63,7 @@ class Lifted(CloudDataset):
 
     def thumbnails(self, sample: Sample) -> Thumbnails:
         photo = decode_image(self.source.read(sample))
-        landmarks = find_landmarks(photo, find_face(photo))
+        landmarks = locate(photo, self.landmarks)
         return thumbnails(photo, landmarks, frame_portrait(photo, landmarks).image)
 
     @property
@@ -78,7 +78,7 @@ class Lifted(CloudDataset):
         return self.source.samples()
 
     def key(self, sample: Sample) -> str:
-        return digest(self.spacing, self.head_model, self.source.read(sample))
+        return digest(self.spacing, self.head_model, self.landmarks, self.source.read(sample))
 
     def face(self, sample: Sample) -> Cloud:
         """The face lifted from a photo.
@@ -91,7 +91,9 @@ class Lifted(CloudDataset):
 
         data = self.source.read(sample)
         refuse_morph(read_origin(data))
-        return prepare_face(lift_photo(decode_image(data), self.head()), spacing=self.spacing, pose=IN_PLACE).cloud
+        photo = decode_image(data)
+        lifted = lift_photo(photo, self.head(), locate(photo, self.landmarks))
+        return prepare_face(lifted, spacing=self.spacing, pose=IN_PLACE).cloud
 
     def requirements(self) -> list[Requirement]:
         return [*self.source.requirements(), *super().requirements()]

@@ -37,7 +37,11 @@ class Backbone(Settings):
 
     def requirements(self) -> list[Requirement]:
         terms = "Apache-2.0" if self.model in _PINNED else "see its model card"
-        return [self._download.requirement(f"timm's {self.model}", terms, self.weights)]
+        return [
+            self._download.requirement(
+                f"timm's {self.model}", terms, self.weights, commercial=self.model in _PINNED or None
+            )
+        ]
 
     @cached_property
     def network(self) -> Any:

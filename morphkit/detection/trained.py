@@ -10,6 +10,7 @@ from safetensors.numpy import save
 
 from morphkit.detection.training import Classifier
 from morphkit.errors import MorphkitError
+from morphkit.faces.finders import Finder
 from morphkit.files import write_bytes
 from morphkit.settings import Settings, explain
 
@@ -58,6 +59,7 @@ class Card(Settings):
     detector: ModelRecord
     recognizer: ModelRecord | None
     portrait_size: int = Field(ge=200, le=2400)
+    landmarks: Finder = "dlib"
     trained_on: TrainedOn
 
 

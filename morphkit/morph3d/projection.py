@@ -12,12 +12,11 @@ from morphkit.clouds import Array, Cloud, Mesh, to_bytes
 from morphkit.clouds.triangles import grid_triangles
 from morphkit.clouds.voxels import spacing_of
 from morphkit.errors import SampleError
-from morphkit.faces.detect import Points, find_face, find_landmarks
+from morphkit.faces.detect import Finder, FindsFaces, Points, locate
 from morphkit.faces.warp import TriangleWarp, resample
 from morphkit.faces3d.holes import enclosed, fill_in
 from morphkit.faces3d.prepare import even_cloud
 from morphkit.faces3d.render import VIEW_MM, View, render
-from morphkit.settings import Settings
 
 _SIDE_PX = 512
 _RELAXATIONS = 30
@@ -27,11 +26,11 @@ _WINDOW = 7  # pixels that nearly always hold a pixel's neighbours
 
 
 @lru_cache(maxsize=64)
-def _front(cloud: Cloud) -> tuple[View, Points]:
+def _front(cloud: Cloud, finder: Finder) -> tuple[View, Points]:
     """The front view and its 68 landmarks. A study morphs each face many times."""
     view = render(cloud, side=_SIDE_PX)
     try:
-        landmarks = find_landmarks(view.colour, find_face(view.colour, alone=False))
+        landmarks = locate(view.colour, finder, alone=False)
     except SampleError:
         raise SampleError("no face found in a colour view, where `projection` needs landmarks") from None
     return view, landmarks
@@ -70,11 +69,11 @@ def _surface(grid: Array, colours: Array, face: Array) -> Mesh:
     return Mesh(grid[face], to_bytes(colours[face]), vertex_of_pixel[triangles[on_face[triangles].all(1)]])
 
 
-class ProjectionMorpher(Settings):
+class ProjectionMorpher(FindsFaces):
     alpha: float = Field(0.5, ge=0, le=1)
 
     def morph(self, a: Cloud, b: Cloud) -> Cloud:
-        fronts = _front(a), _front(b)
+        fronts = _front(a, self.landmarks), _front(b, self.landmarks)
         views = [np.dstack([view.depth, view.colour]) for view, _ in fronts]
         landmarks = [points for _, points in fronts]
         spacing, pixel = spacing_of(a), VIEW_MM / _SIDE_PX

@@ -16,6 +16,7 @@ from morphkit.pipeline.validation import validate
 from morphkit.pipeline.versions import versions
 from morphkit.study.components import load_study
 from morphkit.study.layout import CODE_LINK, PARAMS
+from morphkit.study.terms import commercial_use, models_of, shared_models
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Diagnosis:
     versions: dict[str, str]
     in_study: bool
     requirements: dict[str, list[Requirement]] = field(default_factory=dict)  # by section.name
+    commercial_use: str = ""  # sentences on whether its models allow it
     removed: list[Path] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)  # a sentence for each other thing that was changed
     problem: str | None = None  # the first thing that would stop `dvc repro`
@@ -54,7 +56,11 @@ def diagnose() -> Diagnosis:
             f"Saved {file.with_suffix('')} as it is now; commit {file}." for file in synchronise_inputs()
         ]
         study = load_study()
-        diagnosis.requirements = {str(component): component.requirements for component in study.components()}
+        diagnosis.requirements = {
+            **shared_models(study),
+            **{str(each): each.requirements for each in study.components()},
+        }
+        diagnosis.commercial_use = commercial_use(models_of(study))
         validate(study)
     except MorphkitError as error:
         diagnosis.problem = str(error)

@@ -43,7 +43,7 @@ def import_morphs(
     digital: Path,
     load: Callable[[Path], Portrait],
     out: Path,
-    finder: Finder = "dlib",
+    finder: Finder,
 ) -> list[IndexEntry]:
     """One entry for every morph of the set, whatever the dataset's own pairs are."""
     morphs = read_morph_set(path, {entry.name: entry.subject for entry in bona_fides if entry.subject})

@@ -4,17 +4,20 @@ import shutil
 import subprocess
 from contextlib import chdir
 from pathlib import Path
+from typing import Any
 
 from ruamel.yaml import YAML
 
 from morphkit.datasets.folder import Folder
 from morphkit.errors import MorphkitError, first_few
+from morphkit.faces import mesh
 from morphkit.files import is_clutter, write_bytes
 from morphkit.pipeline import links
 from morphkit.pipeline.protection import protect_study
 from morphkit.pipeline.scaffold import pipeline_files, preset_file, support_files
 from morphkit.pipeline.snapshots import add_input
 from morphkit.pipeline.upgrade import write_pipeline
+from morphkit.recognition.sface import SFace
 from morphkit.study.layout import INPUTS, PARAMS
 from morphkit.study.params import load_params
 from morphkit.study.progress import say
@@ -29,7 +32,19 @@ def _copy(source: Path, target: Path) -> None:
     shutil.copyfile(source, target)
 
 
-def _use_photos(folder: Path, photos: Path, subjects: int) -> None:
+def _use_free_models(params: Any) -> None:
+    """Put SFace and the mesh in the starter's settings, if they can be fetched."""
+    try:
+        mesh.fetch()
+        SFace().weight_files()
+    except MorphkitError as error:
+        say(f"The study uses dlib, which needs no download, and not SFace and the face mesh: {error}")
+        return
+    params["portrait"].insert(0, "landmarks", "mesh")
+    params["recognizers"].insert(0, "sface", {"kind": "sface"})
+
+
+def _use_photos(folder: Path, photos: Path, subjects: int, *, starter: bool) -> None:
     """Copy the photos into the study, and put them in the place of its datasets."""
     source = (dataset := Folder(path=photos)).folder
     files, unlisted = dataset.own_files()
@@ -44,6 +59,8 @@ def _use_photos(folder: Path, photos: Path, subjects: int) -> None:
     path = (_PHOTOS / photos.relative_to(source)).as_posix()
     params["datasets"] = {"photos": {"kind": "folder", "path": path, "pairs": {"rule": "sample", "count": 1000}}}
     params["datasets3d"] = {}
+    if starter:
+        _use_free_models(params)
     if subjects < _DETECTOR_SUBJECTS:
         params["detectors"] = {}
     params.yaml_set_comment_before_after_key("methods3d", before="\n")
@@ -67,7 +84,7 @@ def init_study(folder: Path | str, study: str = "starter", photos: Path | str | 
         write_bytes(folder / file, text.encode())
     _copy(preset, folder / PARAMS)
     if photos is not None:
-        _use_photos(folder, Path(photos), len({sample.subject for sample in samples}))
+        _use_photos(folder, Path(photos), len({sample.subject for sample in samples}), starter=study == "starter")
     with chdir(folder):
         write_pipeline()
         links.refresh()

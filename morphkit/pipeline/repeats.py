@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from morphkit.datasets.base import Dataset
 from morphkit.datasets.pairs import read_pairs
 from morphkit.errors import MorphkitError, first_few
 from morphkit.faces.copies import Thumbnails, find_copies
+from morphkit.study.components import Study
 from morphkit.study.image_sets import IndexEntry
 from morphkit.study.layout import medium_folder
 
@@ -44,21 +44,24 @@ def without_resaved(
     return without_copies(dataset, entries, copies, "a copy of")
 
 
-def refuse_repeated_people(dataset: str, source: Dataset, bona_fides: Sequence[IndexEntry]) -> None:
+def refuse_repeated_people(study: Study, dataset: str, bona_fides: Sequence[IndexEntry]) -> None:
     """Stop if two subjects match as one person's own photos do, unless they are declared twins."""
-    from morphkit.recognition.dlib_models import DlibResNet
     from morphkit.recognition.identities import same_people
-    from morphkit.study.embedding import embed_files
+    from morphkit.study.likeness import Likeness
 
+    source, likeness = study.dataset(dataset).model, Likeness(study)
     twins = read_pairs(source.twins, {entry.subject for entry in bona_fides}) if source.twins else []
     usable, templates = [entry for entry in bona_fides if entry.file], dict[str, list[np.ndarray]]()
     files = [medium_folder(dataset) / entry.file for entry in usable]
-    for entry, template in zip(usable, embed_files(DlibResNet(), files, "pairs"), strict=True):
+    for entry, template in zip(usable, likeness.templates(files), strict=True):
         if not isinstance(template, str):
             templates.setdefault(entry.subject, []).append(template)
     subjects, declared = list(templates), set(map(frozenset, twins))
     found = (
-        [(subjects[a], subjects[b]) for a, b in same_people([np.stack(own) for own in templates.values()])]
+        [
+            (subjects[a], subjects[b])
+            for a, b in same_people([np.stack(own) for own in templates.values()], likeness.limits)
+        ]
         if templates
         else []
     )

@@ -50,7 +50,7 @@ class _Inception(Settings):
         return [self.weights or self.default.fetch()]
 
     def requirements(self) -> list[Requirement]:
-        return [self.default.requirement(self.what, "Apache-2.0", self.weights)]
+        return [self.default.requirement(self.what, "Apache-2.0", self.weights, commercial=True)]
 
     @cached_property
     def network(self) -> Any:

@@ -24,6 +24,7 @@ _PACKS = Published(
     "an ONNX recogniser, or the folder of a pack",
     "its vendor, or https://github.com/deepinsight/insightface/releases/download/v0.7/antelopev2.zip",
     "the vendor's; insightface's packs are for non-commercial research only",
+    commercial=None,
 )
 _SIDES_PX = {"arcface": 112, "dlib": 150}
 _BATCH = 4
@@ -91,7 +92,9 @@ class Onnx(Settings):
     def requirements(self) -> list[Requirement]:
         return [
             _PACKS.requirement(self.weights),
-            Requirement("the packages onnx and onnxruntime", _installed(), INSTALL, "Apache-2.0 and MIT"),
+            Requirement(
+                "the packages onnx and onnxruntime", _installed(), INSTALL, "Apache-2.0 and MIT", commercial=True
+            ),
         ]
 
     @cached_property

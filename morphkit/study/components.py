@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from morphkit.assets import Requirement
 from morphkit.errors import MorphkitError, suggestion
+from morphkit.faces.finders import Finder, FindsFaces
 from morphkit.settings import build, find_class, options_of
 from morphkit.study.layout import PARAMS
 from morphkit.study.params import SECTIONS, Params, import_from_inputs, load_params
@@ -91,6 +92,8 @@ class Component(Generic[Model]):
         """All that its outputs depend on, apart from their inputs."""
         claimed = [path for each in self.study.components() for path in each.input_files] if self.user_code else []
         own = make_stamp(self.model, self.settings, self.input_files, self.user_code, claimed)
+        if self.section in ("recognizers", "detectors") or isinstance(self.model, FindsFaces):
+            own["landmarks"] = self.study.finder
         return {"recognizer": self.recognizer.stamp, **own} if self.recognizer else own
 
 
@@ -126,6 +129,10 @@ class Section(Mapping[str, Component[Model]]):
             cls = find_class(package.KINDS, kind)
             if not (issubclass(cls, BaseModel) and "restricted" in cls.model_fields):
                 options.pop("restricted", None)  # any entry may have it
+            if issubclass(cls, FindsFaces):
+                if "landmarks" in options:
+                    raise MorphkitError("`landmarks` is set for the whole study, under `portrait`")
+                options["landmarks"] = self._study.finder
             model = build(package.KINDS, kind, options)
             _check_interface(model, package.INTERFACES)
         except MorphkitError as error:
@@ -150,6 +157,7 @@ class Study:
 
     def __init__(self, params: Params) -> None:
         self.params = params
+        self.finder: Finder = params.portrait.landmarks
         self.sections: dict[str, Section[Any]] = {name: Section(self, name) for name in SECTIONS}
         self.datasets: Section[Dataset] = self.sections["datasets"]
         self.methods: Section[PortraitMorpher] = self.sections["methods"]

@@ -19,7 +19,7 @@ from morphkit.study.progress import in_workers
 class Faces:
     """The faces found so far. Each image is searched once, however many recognisers and detectors look at it."""
 
-    def __init__(self, finder: Finder = "dlib") -> None:
+    def __init__(self, finder: Finder) -> None:
         self.finder = finder
         self.cache = Cache.named("boxes", finder, code_digest("morphkit.faces.detect"))
 
@@ -27,11 +27,11 @@ class Faces:
         return Face.from_array(self.cache.fetch(key, lambda: find_face(image, self.finder, alone=False).to_array()))
 
     def landmarks(self, image: Image, key: str) -> Points:
-        return find_landmarks(image, self.box(image, key))
+        return self.cache.fetch(f"{key} landmarks", lambda: find_landmarks(image, self.box(image, key)))
 
 
 class Crops:
-    def __init__(self, alignment: str, finder: Finder = "dlib") -> None:
+    def __init__(self, alignment: str, finder: Finder) -> None:
         self.alignment, self.faces = alignment, Faces(finder)
         self.cache = Cache.named("crops", alignment, finder, code_digest("morphkit.faces.align"))
 
@@ -57,7 +57,7 @@ class ImageWriter:
 
     def __init__(self, study: Study) -> None:
         alignments = {recognizer.model.alignment for recognizer in study.recognizers.values()}
-        self.crops = [Crops(alignment) for alignment in sorted(alignments)]
+        self.crops = [Crops(alignment, study.finder) for alignment in sorted(alignments)]
 
     def __call__(self, path: Path, image: Image, origin: Origin) -> None:
         write_bytes(path, data := png_bytes(image, origin))

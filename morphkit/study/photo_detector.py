@@ -13,7 +13,7 @@ from morphkit.detection.framing import reframe
 from morphkit.detection.trained import ModelRecord, TrainedDetector, TrainedOn, load_trained
 from morphkit.errors import MorphkitError, suggestion
 from morphkit.faces.align import crop_face
-from morphkit.faces.detect import find_face, find_landmarks
+from morphkit.faces.detect import Finder, find_face, find_landmarks
 from morphkit.faces.portrait import PORTRAIT_PX, make_portrait
 from morphkit.files import sha256
 from morphkit.images import Image, decode_image, errors_about
@@ -78,6 +78,7 @@ class PhotoDetector:
         self.recognizer: Recognizer | None = None
         self.model: Detector
         self.size = PORTRAIT_PX
+        self.finder: Finder = "dlib"
         name, _, training = str(source).partition("@")
         if (path := Path(source)).is_file() and path.suffix.lower() == ".onnx":
             self.kind, self.model = "onnx", build(detection.KINDS, "onnx", {**options, "weights": path})
@@ -97,7 +98,7 @@ class PhotoDetector:
     def _load(self, path: Path, trust: Collection[str], options: dict[str, Any]) -> None:
         self.trained = load_trained(path)
         card = self.trained.card
-        self.kind, self.size = card.detector.kind, card.portrait_size
+        self.kind, self.size, self.finder = card.detector.kind, card.portrait_size, card.landmarks
         self.model = _rebuild(detection.KINDS, card.detector, trust, {} if card.recognizer else options)
         if isinstance(self.model, PretrainedDetector) or isinstance(self.model, TemplateDetector) != bool(
             card.recognizer
@@ -110,6 +111,7 @@ class PhotoDetector:
         study = load_study()
         component = study.detectors[name]
         self.kind, self.model, self.size = component.kind, component.model, study.params.portrait.size
+        self.finder = study.finder
         if not isinstance(self.model, PretrainedDetector):
             own = [each.kind for each in (*study.detectors.values(), *study.recognizers.values())]
             self._load(_trained_in_study(name, training, study.datasets), [*trust, *own], options)
@@ -121,10 +123,10 @@ class PhotoDetector:
         with errors_about(path):
             image = decode_image(Path(path))
             if image.shape[:2] == (self.size, self.size):
-                find_face(image)  # refuses two faces, as framing does
+                find_face(image, self.finder)  # refuses two faces, as framing does
             else:
-                image = make_portrait(image, self.size).image
-            box = find_face(image, alone=False)
+                image = make_portrait(image, self.size, self.finder).image
+            box = find_face(image, self.finder, alone=False)
             if self.recognizer:
                 return crop_face(image, box, self.recognizer.alignment)
             return reframe(image, find_landmarks(image, box), traits_of(self.model).side)

@@ -110,7 +110,8 @@ def test_a_misspelt_module_has_no_fingerprint():
 
 
 def test_every_library_that_computes_has_its_version_in_the_keys():
-    plumbing = "configobj huggingface_hub loky pooch pydantic ray rich ruamel safetensors threadpoolctl typer"
+    plumbing = "configobj google huggingface_hub loky pydantic ray requests rich ruamel safetensors threadpoolctl"
+    plumbing += " typer urllib3"
     trees = (ast.parse(file.read_bytes()) for file in PACKAGE.rglob("*.py"))
     imported = {name.partition(".")[0] for tree in trees for name in imported_names(tree.body, "morphkit")}
     assert imported - {*sys.stdlib_module_names, *plumbing.split(), *LIBRARIES} == {"morphkit"}
@@ -129,6 +130,6 @@ def test_a_template_of_zeros_is_a_failure(tmp_path, monkeypatch, portraits):
 
     monkeypatch.chdir(tmp_path)
     write_image(file := tmp_path / "a.png", portraits[0].image, {})
-    assert list(embed_files(Zeros(), [file], "")) == ["its template is all zeros"]
+    assert list(embed_files(Zeros(), [file], "", "dlib")) == ["its template is all zeros"]
     with pytest.raises(MorphkitError, match=r"a\.png: its template is all zeros"):
         compare_photos(file, file, Zeros())

@@ -16,20 +16,22 @@ def write(tmp_path, monkeypatch):
 
 def test_a_crop_made_while_writing_is_the_files_own(write, portraits, tmp_path, monkeypatch):
     searches, find_face = [], crops.find_face
-    monkeypatch.setattr(crops, "find_face", lambda image, alone: searches.append(1) or find_face(image, alone=alone))
+    monkeypatch.setattr(
+        crops, "find_face", lambda image, finder, alone: searches.append(1) or find_face(image, alone=alone)
+    )
     write(file := tmp_path / "face.png", portraits[0].image, {})
     kept = {each.alignment: each.cache.get(sha256(file)) for each in write.crops}
     assert len(searches) == 1 and list(kept) == ["arcface", "dlib"]
     monkeypatch.setenv("MORPHKIT_CACHE", str(tmp_path / "empty"))
     for alignment, crop in kept.items():
-        assert np.array_equal(crops.Crops(alignment).load(file, sha256(file)), crop)
+        assert np.array_equal(crops.Crops(alignment, "dlib").load(file, sha256(file)), crop)
     assert len(searches) == 2
 
 
 def test_an_image_without_a_face_is_written_and_fails_to_acquire(write, tmp_path):
     write(file := tmp_path / "wall.png", np.full((300, 300, 3), 200, np.uint8), {})
     with pytest.raises(SampleError, match="no face found"):
-        crops.Crops("dlib").load(file, sha256(file))
+        crops.Crops("dlib", "dlib").load(file, sha256(file))
 
 
 def test_a_medium_must_keep_the_size_and_type(study_copy):

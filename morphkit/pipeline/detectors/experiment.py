@@ -107,4 +107,10 @@ class Experiment:
         )
         size = self.study.params.portrait.size
         recognizer = _record(self.detector.recognizer) if self.detector.recognizer else None
-        return Card(detector=_record(self.detector), recognizer=recognizer, portrait_size=size, trained_on=trained_on)
+        return Card(
+            detector=_record(self.detector),
+            recognizer=recognizer,
+            portrait_size=size,
+            landmarks=self.study.finder,
+            trained_on=trained_on,
+        )

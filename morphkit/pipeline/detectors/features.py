@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.cache import Cache, digest
+from morphkit.cache import digest
 from morphkit.detection import Detector, PixelDetector, TemplateDetector, run_detector
 from morphkit.detection.framing import SIDE_PX, reframe
 from morphkit.errors import MorphkitError, SampleError
-from morphkit.faces.detect import Points, find_landmarks
+from morphkit.faces.detect import Finder
 from morphkit.files import sha256
 from morphkit.fingerprint import code_digest
 from morphkit.images import Image, decode_image
@@ -38,41 +38,36 @@ class Described(NamedTuple):
     device: str
 
 
-def _locate(image: Image, key: str) -> Points:
-    return find_landmarks(image, Faces().box(image, key))
-
-
-def _portraits(landmarks: Cache, side: int, files: Files) -> list[Image] | str:
+def _portraits(faces: Faces, side: int, files: Files) -> list[Image] | str:
     found = []
     try:
         for file in files:
             data = file.read_bytes()
             image, key = decode_image(data), sha256(data)
-            found.append(reframe(image, landmarks.fetch(key, partial(_locate, image, key)), side))
+            found.append(reframe(image, faces.landmarks(image, key), side))
     except SampleError as error:
         return str(error)
     return found
 
 
-def _run(detector: PixelDetector, landmarks: Cache, batch: list[Files]) -> list[Output]:
+def _run(detector: PixelDetector, faces: Faces, batch: list[Files]) -> list[Output]:
     """One batch's outputs. All are framed first, since workers and a network's threads would fight over the cores."""
-    found = list(parallel_map(partial(_portraits, landmarks, traits_of(detector).side), batch, chunk=4))
+    found = list(parallel_map(partial(_portraits, faces, traits_of(detector).side), batch, chunk=4))
     framed = [each for each in found if not isinstance(each, str)]
     rows = iter(run_detector(detector, *map(np.stack, zip(*framed, strict=True))) if framed else ())
     return [each if isinstance(each, str) else next(rows) for each in found]
 
 
-def _run_alone(detector: PixelDetector, landmarks: Cache, files: Files) -> Output:
-    found = _portraits(landmarks, traits_of(detector).side, files)
+def _run_alone(detector: PixelDetector, faces: Faces, files: Files) -> Output:
+    found = _portraits(faces, traits_of(detector).side, files)
     return found if isinstance(found, str) else run_detector(detector, *np.stack(found)[:, None])[0]
 
 
-def _compute(detector: PixelDetector, trials: Sequence[Files]) -> Iterator[Output]:
-    landmarks = Cache.named("landmarks", code_digest(_FRAMING))
+def _compute(detector: PixelDetector, faces: Faces, trials: Sequence[Files]) -> Iterator[Output]:
     if traits_of(detector).in_workers:
-        return parallel_map(partial(_run_alone, detector, landmarks), trials)
+        return parallel_map(partial(_run_alone, detector, faces), trials)
     batches = batched(trials, max(_BATCH_PIXELS // max(traits_of(detector).side, SIDE_PX) ** 2, 1))
-    return chain.from_iterable(network_map(partial(_run, detector, landmarks), batches))
+    return chain.from_iterable(network_map(partial(_run, detector, faces), batches))
 
 
 def _table(outputs: Sequence[Output]) -> tuple[NDArray[Any], list[str]]:
@@ -84,9 +79,11 @@ def _table(outputs: Sequence[Output]) -> tuple[NDArray[Any], list[str]]:
     return np.stack([blank if failure else each for each, failure in zip(outputs, failures, strict=True)]), failures
 
 
-def _from_pixels(detector: PixelDetector, recipe: object, name: str, trials: Sequence[Files]) -> Described:
-    compute = partial(_compute, detector)
-    cache = model_cache("detection", detector, (recipe, code_digest(_FRAMING)), compute, trials)
+def _from_pixels(
+    detector: PixelDetector, recipe: object, name: str, finder: Finder, trials: Sequence[Files]
+) -> Described:
+    compute = partial(_compute, detector, Faces(finder))
+    cache = model_cache("detection", detector, (recipe, finder, code_digest(_FRAMING)), compute, trials)
     distinct = list({file for files in trials for file in files})
     digests = dict(zip(distinct, keys_of(distinct), strict=True))
     keys = [digest(*(digests[file] for file in files)) for files in trials]
@@ -98,7 +95,9 @@ def _from_templates(detector: TemplateDetector, component: Component[Recognizer]
     """Features of pairs of templates. The cache is the templates stage's, so only the warped bona fides are new."""
     recognizer = component.model
     rows = {file: row for row, file in enumerate(dict.fromkeys(file for files in trials for file in files))}
-    templates, reasons = _table(list(embed_files(recognizer, list(rows), (component.stamp, component.weights))))
+    templates, reasons = _table(
+        list(embed_files(recognizer, list(rows), (component.stamp, component.weights), component.study.finder))
+    )
     pairs = np.array([[rows[file] for file in files] for files in trials])
     failures = [reasons[a] or (reasons[b] and f"live photo: {reasons[b]}") for a, b in pairs.tolist()]
 
@@ -114,4 +113,6 @@ def describe(detector: Component[Detector], trials: Sequence[Files]) -> Describe
     if isinstance(detector.model, TemplateDetector):
         assert detector.recognizer is not None
         return _from_templates(detector.model, detector.recognizer, trials)
-    return _from_pixels(detector.model, (detector.stamp, detector.weights), detector.name, trials)
+    return _from_pixels(
+        detector.model, (detector.stamp, detector.weights), detector.name, detector.study.finder, trials
+    )

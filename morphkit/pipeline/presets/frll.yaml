@@ -11,6 +11,8 @@ portrait:
   size: 600
 
 methods:
+  seamless:
+    kind: seamless
   landmark:
     kind: landmark
     alpha: 0.5
@@ -25,6 +27,8 @@ media:
     kind: simulated
 
 recognizers:
+  sface:
+    kind: sface
   dlib:
     kind: dlib
   densenet:

@@ -64,7 +64,7 @@ def _make(study: Study, dataset: str, method: str, out: Path) -> list[IndexEntry
             advice = suggestion(unknown[0], study.datasets)
             raise MorphkitError(f"{PARAMS}: methods.{method}: paths.{unknown[0]} names no dataset; {advice}")
         path = morpher.paths.get(dataset)
-        return import_morphs(path, method, bona_fides, digital, load, out) if path else []
+        return import_morphs(path, method, bona_fides, digital, load, out, study.finder) if path else []
     entries, photos = plan_morphs(dataset, method), references(bona_fides)
     if isinstance(morpher, Unmorphed):
         return [entry if entry.failure else entry._replace(file=photos[entry.subject].file) for entry in entries]

@@ -10,23 +10,22 @@ from morphkit.datasets.morph_sets import read_morph_set
 from morphkit.datasets.pairs import Pair, pairs_by_rule, read_pairs
 from morphkit.errors import MorphkitError, first_few
 from morphkit.pipeline.repeats import refuse_repeated_people
-from morphkit.study.components import load_study
+from morphkit.study.components import Study, load_study
 from morphkit.study.image_sets import IndexEntry, read_set, references
 from morphkit.study.layout import medium_folder, pairs_file
 from morphkit.study.progress import say
 from morphkit.tables import write_table
 
 
-def _likeness(dataset: str, subjects: list[str], usable: dict[str, IndexEntry]) -> NDArray[Any]:
-    """How alike each two subjects' references are to dlib's recogniser; NaN for a subject without one."""
-    from morphkit.recognition.dlib_models import DlibResNet
+def _likeness(study: Study, dataset: str, subjects: list[str], usable: dict[str, IndexEntry]) -> NDArray[Any]:
+    """How alike each two subjects' references are; NaN for a subject without one."""
     from morphkit.recognition.scores import score_matrix
-    from morphkit.study.embedding import embed_files
+    from morphkit.study.likeness import Likeness
 
     rows = [row for row, subject in enumerate(subjects) if subject in usable]
     files = [medium_folder(dataset) / usable[subjects[row]].file for row in rows]
     templates = np.full((len(subjects), 128), np.nan)
-    for row, template in zip(rows, embed_files(DlibResNet(), files, "pairs"), strict=True):
+    for row, template in zip(rows, Likeness(study).templates(files), strict=True):
         if not isinstance(template, str):
             templates[row] = template
     return -score_matrix(templates, templates, "euclidean")
@@ -49,7 +48,7 @@ def run(dataset: str) -> None:
     source, bona_fides = component.model, read_set(dataset)
     rule = source.pairs
     if not source.curated:
-        refuse_repeated_people(dataset, source, bona_fides)
+        refuse_repeated_people(study, dataset, bona_fides)
     subjects = {entry.subject: entry._asdict() for entry in bona_fides if entry.subject}
     if (wanted := component.settings.get("pairs", {}).get("morphs")) and not rule.morphs:
         say(f"{wanted} is not there, so the pairs come from `rule: {rule.rule}`")
@@ -58,7 +57,7 @@ def run(dataset: str) -> None:
     elif rule.file:
         pairs = read_pairs(rule.file, subjects)
     else:
-        likeness = _likeness(dataset, list(subjects), references(bona_fides)) if rule.rule == "similar" else None
+        likeness = _likeness(study, dataset, list(subjects), references(bona_fides)) if rule.rule == "similar" else None
         pairs = pairs_by_rule(rule, subjects, seed=study.params.seed, likeness=likeness)
     if not pairs:
         raise MorphkitError(f"{dataset}: no two subjects share {' and '.join(rule.same)}; set pairs.same to []")

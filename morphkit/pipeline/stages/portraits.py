@@ -8,7 +8,7 @@ import numpy as np
 from morphkit.cache import Cache, digest
 from morphkit.errors import SampleError
 from morphkit.faces.copies import Thumbnails, thumbnails
-from morphkit.faces.detect import find_face, find_landmarks
+from morphkit.faces.detect import Finder, locate
 from morphkit.faces.portrait import frame_portrait
 from morphkit.files import read_json, staged_folder
 from morphkit.fingerprint import code_digest
@@ -24,7 +24,7 @@ from morphkit.study.progress import in_workers, summarise
 
 
 def _frame(
-    write: ImageWriter, raw: Path, out: Path, size: int, cache: Cache, compare: bool, entry: IndexEntry
+    write: ImageWriter, raw: Path, out: Path, size: int, finder: Finder, cache: Cache, compare: bool, entry: IndexEntry
 ) -> tuple[IndexEntry, Thumbnails | None]:
     if entry.failure:
         return entry, None
@@ -32,7 +32,7 @@ def _frame(
     try:
         refuse_morph(read_origin(data))
         image = decode_image(data)
-        landmarks = cache.fetch(digest(data), lambda: find_landmarks(image, find_face(image)))
+        landmarks = cache.fetch(digest(data), lambda: locate(image, finder))
     except SampleError as error:
         return entry.failed(error), None
     portrait = frame_portrait(image, landmarks, size)
@@ -47,7 +47,7 @@ def _frame(
 def run(dataset: str) -> None:
     study, raw = load_study(), raw_folder(dataset).absolute()
     entries = read_index(raw)
-    cache = Cache.named("landmarks", code_digest("morphkit.faces.detect"))
+    cache = Cache.named("landmarks", study.finder, code_digest("morphkit.faces.detect"))
     with staged_folder(medium_folder(dataset).absolute() / BONA_FIDE) as out:
         work = partial(
             _frame,
@@ -55,6 +55,7 @@ def run(dataset: str) -> None:
             raw,
             out,
             study.params.portrait.size,
+            study.finder,
             cache,
             not read_json(raw / ABOUT)["curated"],
         )

@@ -1,5 +1,7 @@
 """Run one recogniser over every image of a dataset, in every medium; of a 3D dataset, over its colour views."""
 
+from functools import partial
+
 from morphkit.pipeline.measure import measure
 from morphkit.study.components import load_study
 from morphkit.study.embedding import embed_files
@@ -7,4 +9,4 @@ from morphkit.study.embedding import embed_files
 
 def run(dataset: str, name: str) -> None:
     recognizer = load_study().recognizers[name]
-    measure(recognizer, dataset, embed_files, recognizer.model.metric)
+    measure(recognizer, dataset, partial(embed_files, finder=recognizer.study.finder), recognizer.model.metric)

@@ -7,6 +7,7 @@ from morphkit.study.detector_scores import DetectorRun
 from morphkit.study.git import git
 from morphkit.study.layout import PARAMS, STAMPS, STUDY_STAMP
 from morphkit.study.templates import System
+from morphkit.study.terms import commercial_use, models_of
 from morphkit.tables import read_text
 
 
@@ -36,10 +37,14 @@ def chapter(contexts: list[Context]) -> Chapter:
         for path, sha256 in read_json(STAMPS / section / name)["files"].items()
     ]
     credits = dict.fromkeys(context.source.credit for context in contexts if context.source.credit)
+    needed = models_of(contexts[0].study)
+    terms = [[entry, each.what, each.terms] for entry, own in needed.items() for each in own]
     blocks: list[Block] = [
         *(f"Data: {credit}." for credit in credits),
         Table("versions", "Commit and versions", ["", "Version"], run),
         Table("models", "Models", ["Name", "Kind", "Device", "Weights", "SHA-256"], sorted(models)),
+        Table("terms", "The models' terms", ["Setting", "Model", "Terms"], terms),
+        commercial_use(needed),
         *([Table("inputs", "Your own files", ["Entry", "Path", "SHA-256"], inputs)] if inputs else []),
         Listing("params.yaml", read_text(PARAMS)),
     ]
