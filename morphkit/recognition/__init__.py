@@ -7,9 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphkit.errors import MorphkitError
+from morphkit.recognition.matcher import Matcher
+from morphkit.recognition.returned import ReturnedScores
 from morphkit.settings import build
 
 KINDS = {
+    "sface": "morphkit.recognition.sface:SFace",
     "dlib": "morphkit.recognition.dlib_models:DlibResNet",
     "densenet": "morphkit.recognition.dlib_models:DenseNet",
     "lbp": "morphkit.recognition.lbp:Lbp",
@@ -17,6 +20,8 @@ KINDS = {
     "elasticface": "morphkit.recognition.margin:ElasticFace",
     "adaface": "morphkit.recognition.margin:AdaFace",
     "magface": "morphkit.recognition.margin:MagFace",
+    "command": "morphkit.recognition.command:Command",
+    "scores": "morphkit.recognition.returned:ReturnedScores",
     "onnx": "morphkit.recognition.onnx_model:Onnx",
 }
 
@@ -44,7 +49,7 @@ class Recognizer(Protocol):
         """Aligned N x H x W x 3 uint8 RGB in, N x D out."""
 
 
-INTERFACES = (Recognizer,)
+INTERFACES = (Recognizer, Matcher, ReturnedScores)
 
 
 def load_recognizer(kind: str, weights: Path | str | None = None, **options: Any) -> Recognizer:

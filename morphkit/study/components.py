@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from morphkit.assets import Requirement
 from morphkit.errors import MorphkitError, suggestion
+from morphkit.faces.finders import Finder, FindsFaces
 from morphkit.fingerprint import is_own
 from morphkit.settings import build, explain, find_class, options_of, takes_setting
 from morphkit.study.layout import DIGITAL, PARAMS
@@ -108,6 +109,8 @@ class Component(Generic[Model]):
         # How scores are judged changes none of them.
         settings = {key: value for key, value in self.settings.items() if key not in self._judging_keys}
         own = make_stamp(self.model, settings, self.input_files, self.user_code, claimed)
+        if self.section in ("recognizers", "detectors") or isinstance(self.model, FindsFaces):
+            own["landmarks"] = self.study.finder
         earlier = {"recognizer": self.recognizer, "after": self.after}
         return {key: component.stamp for key, component in earlier.items() if component} | own
 
@@ -145,7 +148,11 @@ class Section(Mapping[str, Component[Model]]):
         options = {key: value for key, value in settings.items() if key != "kind"}
         import_from_inputs()
         try:
-            common = _take_common(find_class(package.KINDS, kind), self._section, options)
+            common = _take_common(cls := find_class(package.KINDS, kind), self._section, options)
+            if issubclass(cls, FindsFaces):
+                if "landmarks" in options:
+                    raise MorphkitError("`landmarks` is set for the whole study, under `portrait`")
+                options["landmarks"] = self._study.finder
             model = build(package.KINDS, kind, options)
             _check_interface(model, package.INTERFACES)
             self._check_chain(name)
@@ -207,6 +214,7 @@ class Study:
 
     def __init__(self, params: Params) -> None:
         self.params = params
+        self.finder: Finder = params.portrait.landmarks
         self.sections: dict[str, Section[Any]] = {name: Section(self, name) for name in SECTIONS}
         self.datasets: Section[Dataset] = self.sections["datasets"]
         self.methods: Section[PortraitMorpher] = self.sections["methods"]
