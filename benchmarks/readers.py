@@ -45,7 +45,8 @@ def plain_files(folder):
     yield path, read_scan
     np.savetxt(path := folder / "points.xyz", np.hstack([mesh.vertices, colours]), "%g")
     yield path, read_scan
-    header = f"FIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F U\nWIDTH {len(colours)}\nHEIGHT 1\nPOINTS {len(colours)}\nDATA binary\n"
+    count = len(colours)
+    header = f"FIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F U\nWIDTH {count}\nHEIGHT 1\nPOINTS {count}\nDATA binary\n"
     body = np.hstack([mesh.vertices.astype("<f4").view("u1"), colours, colours[:, :1]])
     (path := folder / "points.pcd").write_bytes(header.encode() + body.tobytes())
     yield path, read_scan

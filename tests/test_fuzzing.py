@@ -81,6 +81,9 @@ def seed_file(folder, name):
         return lambda: (read_image(path), read_origin(path))
     if name in SCANS:
         path.write_text(SCANS[name], newline="")
+    elif name == "a.pcd":
+        header = b"FIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F U\nCOUNT 1 1 1 1\nPOINTS 625\nDATA binary\n"
+        path.write_bytes(header + np.hstack([POINTS.astype("<f4").view("u1"), COLOURS, COLOURS[:, :1]]).tobytes())
     elif name == "a.ply":
         write_ply(path, Cloud(POINTS, COLOURS), ORIGIN, TRIANGLES)
     scan = folder / "a.obj" if name == "a.mtl" else path
@@ -88,7 +91,7 @@ def seed_file(folder, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [*SCANS, *SCORES, "a.ply", "a.obj", "a.mtl", "a.png", "a.jpg", "a.tif"])
+@pytest.mark.parametrize("name", [*SCANS, *SCORES, "a.ply", "a.pcd", "a.obj", "a.mtl", "a.png", "a.jpg", "a.tif"])
 def test_a_damaged_file_is_read_or_refused_in_one_line(tmp_path, name):
     (read := seed_file(tmp_path, name))()
     sound, rng, refusals = (tmp_path / name).read_bytes(), np.random.default_rng(0), 0

@@ -1,4 +1,4 @@
-"""PCD, STL, OFF and GLB files, through Open3D. It fills in what a file lacks, so that is checked first."""
+"""STL, OFF and GLB files, through Open3D. It trusts a file to be whole, so that is checked first."""
 
 import re
 from collections.abc import Iterator
@@ -30,40 +30,8 @@ def _open3d(kind: str) -> Iterator[Any]:
     try:
         with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):
             yield open3d
-    except (RuntimeError, ValueError, IndexError, MemoryError):
+    except (RuntimeError, ValueError, LookupError, ArithmeticError, MemoryError):
         raise SampleError(f"damaged, or a kind of {kind} that Open3D does not read") from None
-
-
-def _check_pcd(data: bytes) -> int:
-    """The number of points that the file holds."""
-    end = re.search(rb"(?m)^DATA[ \t]+(\w+)[^\n]*\n", data[:_HEAD_BYTES])
-    header = {words[0]: words[1:] for line in data[: end.start() if end else 0].splitlines() if (words := line.split())}
-    if not (end and {b"FIELDS", b"SIZE", b"WIDTH"} <= header.keys()):
-        raise SampleError("not a PCD file")
-    check_count(count := int(header[b"WIDTH"][0]) * int(header.get(b"HEIGHT", [1])[0]))
-    repeats = np.array(header.get(b"COUNT", [1] * len(header[b"SIZE"])), int)
-    size, body = count * int(np.array(header[b"SIZE"], int) @ repeats), data[end.end() :]
-    if end[1] == b"ascii":
-        whole = len(body.split()) >= count * repeats.sum()
-    elif end[1] == b"binary":
-        whole = len(body) >= size
-    else:
-        whole = int.from_bytes(body[:4], "little") <= len(body) - 8 and int.from_bytes(body[4:8], "little") == size
-    if not whole or int(header.get(b"POINTS", [count])[0]) != count:
-        raise SampleError(TRUNCATED)
-    return count
-
-
-def read_pcd(path: Path) -> Parts:
-    with _open3d("PCD") as open3d:
-        if not _check_pcd(path.read_bytes()):
-            return Parts(np.empty((0, 3)))
-        fields = open3d.t.io.read_point_cloud(str(path), format="pcd").point  # the older reader takes no doubles
-        arrays = {name: values.numpy() for name, values in fields.items()}
-        if "positions" not in arrays:
-            raise ValueError
-    apart = [arrays[name] for name in "rgb" if name in arrays]
-    return Parts(arrays["positions"], np.hstack(apart) if len(apart) == 3 else arrays.get("colors"))
 
 
 def _parts(mesh: Any) -> Parts:
@@ -82,18 +50,34 @@ def read_stl(path: Path) -> Parts:
         return _parts(open3d.io.read_triangle_mesh(str(path)).remove_duplicated_vertices())
 
 
+def _is_face(line: bytes, vertices: int) -> bool:
+    """Whether a line of an OFF is a face. Open3D crashes on one that is not."""
+    try:
+        size, *corners = line.split()
+        numbers = [*map(int, corners[: int(size)])]
+        return len(numbers) == int(size) >= 3 and min(numbers) >= 0 and max(numbers) < vertices
+    except ValueError:
+        return False
+
+
 def read_off(path: Path) -> Parts:
     lines = re.findall(rb"(?m)^[ \t]*([^#\s].*)", path.read_bytes())
     if not (header := re.match(rb"\w*OFF\s+(\d{1,18})\s+(\d{1,18})", b"\n".join(lines[:2]))):
         raise SampleError("not an OFF file in text")
-    check_count(count := int(header[1]) + int(header[2]))
-    if len(lines) <= count:
+    vertices, faces = int(header[1]), int(header[2])
+    check_count(vertices + faces)
+    start = 1 + header[0].count(b"\n") + vertices
+    if len(lines) < start + faces:
         raise SampleError(TRUNCATED)
+    if not all(_is_face(line, vertices) for line in lines[start : start + faces]):
+        raise SampleError("a face is truncated, or names a vertex that does not exist")
     with _open3d("OFF") as open3d:
         parts = _parts(open3d.io.read_triangle_mesh(str(path)))
-        if parts.triangles is None or len(parts.triangles) < int(header[2]):
+        if parts.triangles is None or len(parts.triangles) < faces:
             raise ValueError
-        return parts
+    if parts.colours is not None and parts.colours.max() <= 2 / 255:  # Open3D takes colours of 0 to 1 for bytes too
+        parts.colours = parts.colours * 255
+    return parts
 
 
 def _image(texture: Any) -> NDArray[np.uint8]:

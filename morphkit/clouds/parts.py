@@ -33,6 +33,15 @@ def number_rows(text: bytes, what: str, **options: Any) -> NDArray[Any]:
         raise SampleError(f"its {what} are damaged: {str(error).partition(';')[0]}") from None
 
 
+def unpacked_colours(packed: NDArray[Any]) -> NDArray[np.uint8]:
+    """Colours that the Point Cloud Library packs into 32 bits. In text it writes those as an integer or as a float."""
+    if packed.itemsize != 4:
+        whole = (packed % 1 == 0).all() and np.abs(packed).max() < 2**32
+        packed = packed.astype(np.int64).astype(np.uint32) if whole else packed.astype(np.float32)
+    bits = packed.astype(packed.dtype.newbyteorder("<")).view(np.uint8).reshape(-1, 4)
+    return np.ascontiguousarray(bits[:, 2::-1])
+
+
 def _sample(rows: NDArray[Any]) -> NDArray[Any]:
     return rows[:: len(rows) // _SAMPLE + 1]
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from morphkit.clouds import Cloud
 from morphkit.clouds.companions import beside
-from morphkit.clouds.parts import TRUNCATED, Parts, check_count
+from morphkit.clouds.parts import TRUNCATED, Parts, check_count, unpacked_colours
 from morphkit.clouds.triangles import fan_triangles
 from morphkit.errors import SampleError
 from morphkit.files import write_bytes
@@ -113,10 +113,8 @@ def _columns(element: dict[str, NDArray[Any]], *choices: str) -> NDArray[Any] | 
 
 
 def _colours(element: dict[str, NDArray[Any]]) -> NDArray[Any] | None:
-    packed = element.get("rgb", element.get("rgba"))  # as the Point Cloud Library packs them
-    if packed is not None and (packed.itemsize == 4 or packed.max() > 255):
-        bits = packed.view(f"{packed.dtype.byteorder}u4") if packed.itemsize == 4 else packed.astype(np.int64)
-        return (bits[:, None] >> np.array([16, 8, 0]) & 255).astype(np.uint8)
+    if (packed := element.get("rgb", element.get("rgba"))) is not None:
+        return unpacked_colours(packed)
     return _columns(element, "red green blue", "r g b", "diffuse_red diffuse_green diffuse_blue")
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from morphkit.clouds import CLOUD_SUFFIXES, MAX_CLOUD_BYTES, Surface
 from morphkit.clouds.obj import obj_companions, read_obj
-from morphkit.clouds.open3d_files import read_glb, read_off, read_pcd, read_stl
+from morphkit.clouds.open3d_files import read_glb, read_off, read_stl
 from morphkit.clouds.parts import Parts
+from morphkit.clouds.pcd import read_pcd
 from morphkit.clouds.ply import ply_origin, ply_textures, read_ply
 from morphkit.clouds.xyz import read_xyz
 from morphkit.errors import SampleError

@@ -186,3 +186,27 @@ def test_without_open3d_one_line_says_what_to_install(tmp_path, monkeypatch):
     trimesh.Trimesh(POINTS, TRIANGLES).export(tmp_path / "a.stl")
     with pytest.raises(MorphkitError, match=r"STL files need Open3D.*libgl1"):
         read_scan(tmp_path / "a.stl")
+
+
+@pytest.mark.parametrize("text", [False, True])
+@pytest.mark.parametrize("fields", ["x y z rgba", "x y z _ rgb _", "rgb intensity x y z"])
+def test_pcd_as_the_point_cloud_library_writes_it(tmp_path, fields, text):
+    values = {"x": POINTS[:, 0], "y": POINTS[:, 1], "z": POINTS[:, 2], "rgb": RGB32, "rgba": RGB32 | 0xFF000000}
+    columns = [values.get(name, POINTS[:, 0]) for name in fields.split()]
+    table = np.rec.fromarrays([each.astype(f"<{each.dtype.kind}4") for each in columns])
+    header = f"# .PCD v0.7\nVERSION 0.7\nFIELDS {fields}\nSIZE{' 4' * len(columns)}\n"
+    header += f"TYPE {' '.join(each.dtype.kind.upper() for each in columns)}\nCOUNT{' 1' * len(columns)}\n"
+    header += f"WIDTH 25\nHEIGHT 25\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS 625\nDATA {'ascii' if text else 'binary'}\n"
+    body = "".join(" ".join(map(str, row)) + "\n" for row in table.tolist()).encode() if text else table.tobytes()
+    (tmp_path / "a.pcd").write_bytes(header.encode() + body)
+    assert_is_the_sheet(read_scan(tmp_path / "a.pcd"))
+
+
+@pytest.mark.slow
+def test_an_off_with_colours_from_0_to_1_and_then_a_face_astray(tmp_path):
+    body = rows("{} {} {} {} {} {} 1", POINTS, COLOURS / 255) + rows("3 {} {} {}", TRIANGLES)
+    (tmp_path / "a.off").write_text(f"COFF\n# a comment\n625 {len(TRIANGLES)} 0\n{body}")
+    assert_is_the_sheet(read_scan(tmp_path / "a.off"))
+    (tmp_path / "a.off").write_text(f"COFF\n625 {len(TRIANGLES) + 1} 0\n{body}4 0 1 2 99999999\n")
+    with pytest.raises(SampleError, match="does not exist"):
+        read_scan(tmp_path / "a.off")
