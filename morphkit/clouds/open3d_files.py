@@ -25,7 +25,7 @@ def _open3d(kind: str) -> Iterator[Any]:
     except (ImportError, OSError) as error:
         raise MorphkitError(
             f"{kind} files need Open3D, which cannot load ({str(error).splitlines()[0]}); "
-            "install libGL (on Debian, libgl1) on a system with glibc 2.31 or later, or export the scan as PLY or OBJ"
+            "install libGL and libusb (on Debian, libgl1 and libusb-1.0-0), or export the scan as PLY or OBJ"
         ) from None
     try:
         with open3d.utility.VerbosityContextManager(open3d.utility.VerbosityLevel.Error):

@@ -25,8 +25,8 @@ def _columns(form: bytes, body: memoryview, count: int, fields: list[np.dtype]) 
             raise ValueError
         return [rows[:, at] for at in ends[:-1]]
     if form == b"binary":
-        rows = np.frombuffer(body, [(str(at), field) for at, field in enumerate(fields)], count)
-        return [rows[str(at)][:, 0] for at in range(len(fields))]
+        records: Any = np.frombuffer(body, [(str(at), field) for at, field in enumerate(fields)], count)
+        return [records[str(at)][:, 0] for at in range(len(fields))]
     import imagecodecs
 
     packed, size = map(int, np.frombuffer(body, "<u4", 2))

@@ -123,10 +123,10 @@ def test_a_newer_or_damaged_manifest_is_refused(run):
 
 @pytest.mark.slow
 def test_the_command_names_what_it_leaves_out_and_a_twin_run(run):
-    (run.parent / "originals/notes.heic").write_text("x")
+    (run.parent / "originals/notes.docx").write_text("x")
     done = command(
         "morphkit", "sheets", "print", "originals", "-o", "twin", "--printer", "Stand-in <1>", cwd=run.parent
     )
     assert "30 photos on 3 sheets" in done.stdout
-    assert "notes.heic" in done.stderr and "same sheets as those of run" in done.stderr
+    assert "notes.docx" in done.stderr and "same sheets as those of run" in done.stderr
     assert "'letter' or 'a4'" in refusal("sheets", "print", "originals", "-o", "x", "--page", "a5", cwd=run.parent)
