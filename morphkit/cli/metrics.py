@@ -13,6 +13,7 @@ from morphkit.errors import MorphkitError, first_few
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Metrics of score files. Rates are percentages.")
 
 Both = Annotated[Path | None, typer.Argument(help="One file that holds both classes, with labels or subjects.")]
+Failure = Annotated[str | None, typer.Option(help="A number or word that marks a failure, such as -1.")]
 
 
 def _notify(message: str) -> None:
@@ -41,7 +42,9 @@ def _show(summary: Mapping[str, Any], as_json: bool) -> None:
     (print_json if as_json else _print_lines)(summary)
 
 
-def _two_classes(both: Path | None, files: dict[str, Path | None], labels: Mapping[str, bool]) -> tuple[Any, Any]:
+def _two_classes(
+    both: Path | None, files: dict[str, Path | None], labels: Mapping[str, bool], **options: Any
+) -> tuple[Any, Any]:
     """The scores of the positive class and of the other. `files` are the options that name them, in that order."""
     from morphkit.scores.lists import read_scores
 
@@ -49,13 +52,13 @@ def _two_classes(both: Path | None, files: dict[str, Path | None], labels: Mappi
     if not (first and second) or (both and any(files.values())):
         raise MorphkitError(f"give either one file with both classes, or {' and '.join(files)}")
     if first == second:
-        scores = read_scores(first, labels, _notify)
+        scores = read_scores(first, labels, _notify, **options)
         if scores.positive is None:
             raise MorphkitError(
                 f"{first}: does not say which class a score is in; add a column 'label', or give two files"
             )
         return scores, scores
-    lists = read_scores(first, labels, _notify), read_scores(second, labels, _notify)
+    lists = read_scores(first, labels, _notify, **options), read_scores(second, labels, _notify, **options)
     for (option, path), scores, positive in zip(files.items(), lists, (True, False), strict=True):
         if others := len(scores.scores) - len(scores.of_class(positive)):
             _notify(f"{path}: left out of {option}, as the file puts them in the other class: {others:,} scores")
@@ -69,13 +72,16 @@ def verification(
     non_mated: Annotated[Path | None, typer.Option(help="Scores of different subjects.")] = None,
     distance: Annotated[bool, typer.Option("--distance", help="Lower scores are more alike.")] = False,
     fmr_percent: Annotated[float, typer.Option(help="The FMR that the threshold must not exceed.")] = 0.1,
+    failure: Failure = None,
     as_json: AsJson = False,
 ) -> None:
     """A recogniser's EER, and its threshold and FNMR at an FMR."""
     from morphkit.scores.lists import MATED
     from morphkit.scores.summaries import verification_summary
 
-    lists = _two_classes(scores, {"--mated": mated, "--non-mated": non_mated}, MATED)
+    lists = _two_classes(
+        scores, {"--mated": mated, "--non-mated": non_mated}, MATED, failure=failure, distances=distance
+    )
     _show(verification_summary(*lists, higher_is_match=not distance, fmr_percent=fmr_percent), as_json)
 
 
@@ -83,6 +89,7 @@ def verification(
 def morphs(
     scores: Annotated[Path, typer.Argument(help="A folder in MAP's format, or a long CSV.")],
     thresholds: Annotated[Path, typer.Option(help='JSON: {"system": [threshold, is_similarity]}.')],
+    failure: Failure = None,
     as_json: AsJson = False,
 ) -> None:
     """MMPMR, G-MAP and the MAP matrix."""
@@ -91,7 +98,7 @@ def morphs(
     from morphkit.scores.thresholds import read_thresholds
 
     stated = read_thresholds(thresholds)
-    _show(morphs_summary(read_morph_scores(scores, stated, _notify), stated), as_json)
+    _show(morphs_summary(read_morph_scores(scores, stated, _notify, failure=failure), stated), as_json)
 
 
 @app.command()
@@ -100,13 +107,14 @@ def detection(
     bona_fide: Annotated[Path | None, typer.Option(help="A detector's scores of bona fides.")] = None,
     morph: Annotated[Path | None, typer.Option("--morph", help="Its scores of morphs.")] = None,
     high: Annotated[bool | None, typer.Option("--high-is-morph/--low-is-morph", help="High by default.")] = None,
+    failure: Failure = None,
     as_json: AsJson = False,
 ) -> None:
     """A morph detector's D-EER, APCER at BPCER, and BPCER at APCER."""
     from morphkit.scores.lists import MORPH
     from morphkit.scores.summaries import detection_summary
 
-    attacks, genuine = _two_classes(scores, {"--morph": morph, "--bona-fide": bona_fide}, MORPH)
+    attacks, genuine = _two_classes(scores, {"--morph": morph, "--bona-fide": bona_fide}, MORPH, failure=failure)
     _show(detection_summary(genuine, attacks, higher_is_morph=high), as_json)
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from morphkit.cache import digest, file_digest
 from morphkit.errors import MorphkitError, first_few
-from morphkit.files import read_json, staged_file, write_bytes, write_json
+from morphkit.files import check_names, read_json, staged_file, write_bytes, write_json
 from morphkit.pipeline.pointers import Pointer, all_pointers, read_pointer
 from morphkit.study.git import dvc, git
 from morphkit.study.layout import INPUTS, LOCAL, PARAMS, SNAPSHOTS
@@ -39,6 +39,7 @@ def _listing(path: Path) -> Listing:
         if linked := next((folder for folder in (Path(root, name) for name in folders) if folder.is_symlink()), None):
             raise MorphkitError(f"{linked} links to a folder; link its files (cp -rs) or copy it")
         files += [Path(root, name) for name in filter(_is_saved, names)]
+    check_names(files)
     return {file.relative_to(path).as_posix(): file_digest(file) for file in sorted(files)}
 
 

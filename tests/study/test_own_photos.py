@@ -14,7 +14,7 @@ NAMES = ["<b>x", "=1+1", "Zoë à Köln", "001", "1", "lost"]
 FAILURES = {
     "001/0 cut.JPG": "truncated",
     "001/copy.png": "the same file as 001/1.png",
-    "001/notes.heic": "not a photo in a format",
+    "001/notes.txt": "not a photo in a format",
     "1/two.png": "2 faces of comparable size",
     "1/wall.png": "no face found",
     "loose.png": "not in a subject's folder",
@@ -33,8 +33,9 @@ def study(tmp_path_factory, portraits):
     cut.write_bytes(cut.read_bytes()[:6000])
     Image.fromarray(np.hstack([portraits[0].image, portraits[1].image])).save(photos / "1/two.png")
     Image.new("RGB", (200, 200), "grey").save(photos / "1/wall.png")
-    for name in ("001/copy.png", "001/notes.heic", "001/._1.png", "001/Thumbs.db", ".DS_Store", "loose.png"):
+    for name in ("001/copy.png", "001/._1.png", "001/Thumbs.db", ".DS_Store", "loose.png"):
         shutil.copy(photos / "001/1.png", photos / name)
+    (photos / "001/notes.txt").write_text("Taken on Monday")
     (photos / "subjects.csv").write_text("Subject;Ethnicity\n<b>x;<i>y\n=1+1;<i>y\n")
     run("morphkit", "init", photos.parent / "study", "--photos", photos)
     study = Study(photos.parent / "study")
