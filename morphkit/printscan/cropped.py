@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -58,6 +59,8 @@ def _bring(check: bool, job: tuple[Wanted, Path]) -> str:
 
 
 class CroppedMedium(Settings):
+    description: ClassVar[str] = "printed and scanned"
+
     folder: Path
     check: bool = True  # whether a scan must look like its original
     restricted: bool | None = None  # scans are restricted unless this is false
