@@ -11,7 +11,7 @@ study: $(VENV)/installed-study
 # TESTS="" runs the slow tests too.
 TESTS ?= not slow
 test: install
-	"$(BIN)/python" -m pytest -m "$(TESTS)"
+	"$(BIN)/python" -m pytest -m "$(TESTS)" --numprocesses 2 --dist loadgroup
 
 lint: install
 	"$(BIN)/ruff" check .

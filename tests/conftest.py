@@ -7,6 +7,18 @@ import pytest
 
 from tests.support import ROOT, Study, orl_photo
 
+# Tests run side by side. Threads that spin while they wait would take the other test's core.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep each file's tests in one process, and all that use the starter, so that no costly fixture is made twice."""
+    with_starter = {"test_crashes", "test_install", "test_report"}
+    for item in items:
+        name = "starter" if item.path.stem in with_starter else f"{item.path.parent.name}/{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group(name))
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _isolated(tmp_path_factory):

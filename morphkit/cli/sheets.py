@@ -51,22 +51,25 @@ def print_run(
     sheets: Annotated[int | None, typer.Option(min=1, help="Only this many sheets, as for calibration.")] = None,
     dataset: Annotated[list[str] | None, typer.Option(help="Of a study: only this dataset. Repeatable.")] = None,
     method: Annotated[list[str] | None, typer.Option(help="Of a study: only this method's morphs. Repeatable.")] = None,
+    after: Annotated[
+        str | None, typer.Option(help="Of a study: print this medium's images, not the digital ones.")
+    ] = None,
 ) -> None:
     """Lay photos out as RUN/sheets.pdf, with a manifest and an empty RUN/scans/."""
     from morphkit.printscan.photos import folder_photos
     from morphkit.printscan.printing import print_sheets, twins_of
     from morphkit.settings import build
-    from morphkit.study.layout import PARAMS
+    from morphkit.study.layout import DIGITAL, PARAMS
     from morphkit.study.progress import say, track
 
     others: list[Path] = []
     if (images / PARAMS).is_file():
         from morphkit.study.print_names import IMAGES, study_photos
 
-        photos = study_photos(images, dataset or [], method or [])
+        photos = study_photos(images, dataset or [], method or [], after or DIGITAL)
         images, label = images / IMAGES, label or out.resolve().name
-    elif dataset or method:
-        raise MorphkitError(f"--dataset and --method choose within a study, and {images} has no {PARAMS}")
+    elif dataset or method or after:
+        raise MorphkitError(f"--dataset, --method and --after choose within a study, and {images} has no {PARAMS}")
     else:
         photos, others = folder_photos(images)
     records = {"printer": printer, "paper": paper, "scanner": scanner, "label": label}

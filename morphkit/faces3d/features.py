@@ -8,7 +8,7 @@ from scipy.ndimage import map_coordinates
 
 from morphkit.clouds import Array, Cloud
 from morphkit.errors import SampleError
-from morphkit.faces.detect import Points, find_face, find_landmarks
+from morphkit.faces.detect import Finder, Points, locate
 from morphkit.faces3d.render import VIEW_MM, View, render
 
 FRONT_PX = 512
@@ -24,12 +24,13 @@ def to_pixels(points: Array) -> Points:
 @dataclass(frozen=True)
 class Front:
     view: View
+    finder: Finder
 
     @cached_property
     def landmarks(self) -> Points | None:
-        """dlib's 68 points, or None if it sees no face."""
+        """The 68 points in dlib's order, or None if the finder sees no face."""
         try:
-            return find_landmarks(self.view.colour, find_face(self.view.colour, alone=False))
+            return locate(self.view.colour, self.finder, alone=False)
         except SampleError:
             return None
 
@@ -40,6 +41,6 @@ class Front:
 
 
 @lru_cache(maxsize=64)
-def front_of(cloud: Cloud) -> Front:
+def front_of(cloud: Cloud, finder: Finder) -> Front:
     """A prepared face's front. A study morphs each face many times."""
-    return Front(render(cloud, side=FRONT_PX))
+    return Front(render(cloud, side=FRONT_PX), finder)

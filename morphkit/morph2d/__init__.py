@@ -7,10 +7,12 @@ from morphkit.images import Image
 from morphkit.settings import Settings
 
 KINDS = {
+    "seamless": "morphkit.morph2d.seamless:SeamlessMorpher",
     "landmark": "morphkit.morph2d.landmark:LandmarkMorpher",
     "stylegan2": "morphkit.morph2d.stylegan2:StyleGan2Morpher",
     "dim": "morphkit.morph2d.dim:DimMorpher",
     "imported": "morphkit.morph2d.imported:Imported",
+    "ideal": "morphkit.morph2d:Ideal",
     "unmorphed": "morphkit.morph2d:Unmorphed",
 }
 
@@ -31,3 +33,9 @@ class Unmorphed(Settings):
 
     def morph(self, a: Portrait, b: Portrait) -> Image:
         return a.image
+
+
+class Ideal(Unmorphed):
+    """The bound on what any morph can do: the template midway between the contributors' references. It has no image."""
+
+    bound: ClassVar[bool] = True

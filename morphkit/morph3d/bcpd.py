@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from morphkit.clouds import Array, Cloud, to_bytes
 from morphkit.errors import SampleError
+from morphkit.faces.detect import FindsFaces
 from morphkit.morph3d import Morph
 from morphkit.morph3d.guidance import guided
 from morphkit.morph3d.overlap import covered_by
@@ -16,7 +17,6 @@ from morphkit.registration.bcpd import prepare_pair, solve
 from morphkit.registration.options import Level, Options
 from morphkit.registration.problem import Fit, Problem
 from morphkit.registration.steps import similarity
-from morphkit.settings import Settings
 
 # The faces are in place already, so sigma starts small: the cut edges, which say nothing, then pull on little.
 _LEVELS = (Level(1200, 0.06, 12, gram_every=3, stiffness=20, modes=32), Level(4000, 0, 9, gram_every=5, stiffness=0.5))
@@ -37,7 +37,7 @@ def nearest_places(target: Cloud, moved: Array) -> Cloud:
     return Cloud((weights @ target.points[nearest])[:, 0], colours)
 
 
-class MidwayMorpher(Settings):
+class MidwayMorpher(FindsFaces):
     """The default 3D morph: BCPD and colour say which points correspond, and their places and colours are blended."""
 
     literal: ClassVar[bool] = False
@@ -72,7 +72,7 @@ class MidwayMorpher(Settings):
     def corresponding(self, a: Cloud, b: Cloud, fit: Fit) -> tuple[Array, bool]:
         """Where each of a's points lies on b, and whether colour helped to say so."""
         moved = fit.move(a.points)
-        slid = guided(a, b, fit, moved) if self.guide == "colour" else None
+        slid = guided(a, b, fit, moved, self.landmarks) if self.guide == "colour" else None
         return (moved, False) if slid is None else (slid, True)
 
     def blend(self, a: Cloud, b: Cloud, fit: Fit) -> Morph:

@@ -5,6 +5,7 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from morphkit.clouds import Array, Cloud
+from morphkit.faces.detect import Finder
 from morphkit.faces3d.features import FRONT_PX, PIXEL_MM, Front, front_of, to_pixels
 from morphkit.faces3d.render import View, render
 from morphkit.registration.problem import Fit
@@ -89,11 +90,11 @@ def _texture_shifts(moved: Cloud, target: Front, landmarks: Array) -> Array:
     return cv2.GaussianBlur(shifts, (0, 0), 1) * near
 
 
-def guided(a: Cloud, b: Cloud, fit: Fit, moved: Array) -> Array | None:
+def guided(a: Cloud, b: Cloud, fit: Fit, moved: Array, finder: Finder) -> Array | None:
     """a's moved points, slid along b until their landmarks and textures agree; None if a face shows no landmarks."""
     if a.colours is None or b.colours is None:
         return None
-    first, second = front_of(a), front_of(b)
+    first, second = front_of(a, finder), front_of(b, finder)
     if first.landmarks is None or second.landmarks is None:
         return None
     own, targets = first.on_skin(first.landmarks[_FEATURES]), second.landmarks[_FEATURES]

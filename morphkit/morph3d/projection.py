@@ -10,11 +10,11 @@ from morphkit.clouds import Array, Cloud, to_bytes
 from morphkit.clouds.grids import grid_mesh
 from morphkit.clouds.voxels import spacing_of
 from morphkit.errors import SampleError
+from morphkit.faces.detect import FindsFaces
 from morphkit.faces.warp import TriangleWarp, resample
 from morphkit.faces3d.features import FRONT_PX, PIXEL_MM, front_of
 from morphkit.faces3d.holes import enclosed, fill_in
 from morphkit.faces3d.prepare import even_cloud
-from morphkit.settings import Settings
 
 _RELAXATIONS = 30
 _CROSS = np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]]) / 5
@@ -48,11 +48,11 @@ def _patched(values: Array, known: Array, face: Array) -> Array:
     return values
 
 
-class ProjectionMorpher(Settings):
+class ProjectionMorpher(FindsFaces):
     alpha: float = Field(0.5, ge=0, le=1)
 
     def morph(self, a: Cloud, b: Cloud) -> Cloud:
-        fronts = front_of(a), front_of(b)
+        fronts = front_of(a, self.landmarks), front_of(b, self.landmarks)
         views = [np.dstack([front.view.depth, front.view.colour]) for front in fronts]
         landmarks = [front.landmarks for front in fronts if front.landmarks is not None]
         if len(landmarks) < len(fronts):

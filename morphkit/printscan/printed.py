@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import ClassVar
 
 from morphkit.cache import digest
 from morphkit.errors import MorphkitError, SampleError, first_few
@@ -43,6 +44,8 @@ def _places(
 
 
 class PrintedMedium(Settings):
+    description: ClassVar[str] = "printed and scanned"
+
     run: Path
     restricted: bool | None = None  # scans are restricted unless this is false
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from morphkit.cache import Cache
 from morphkit.errors import SampleError
 from morphkit.faces.align import crop_face
-from morphkit.faces.detect import Box, find_face
+from morphkit.faces.detect import Face, Finder, Points, find_face, find_landmarks
 from morphkit.files import sha256, write_bytes
 from morphkit.fingerprint import code_digest
 from morphkit.images import Image, decode_image, png_bytes
@@ -20,17 +19,21 @@ from morphkit.study.progress import in_workers
 class Faces:
     """The faces found so far. Each image is searched once, however many recognisers and detectors look at it."""
 
-    def __init__(self) -> None:
-        self.cache = Cache.named("boxes", code_digest("morphkit.faces.detect"))
+    def __init__(self, finder: Finder) -> None:
+        self.finder = finder
+        self.cache = Cache.named("boxes", finder, code_digest("morphkit.faces.detect"))
 
-    def box(self, image: Image, key: str) -> Box:
-        return self.cache.fetch(key, partial(find_face, image, alone=False))
+    def box(self, image: Image, key: str) -> Face:
+        return Face.from_array(self.cache.fetch(key, lambda: find_face(image, self.finder, alone=False).to_array()))
+
+    def landmarks(self, image: Image, key: str) -> Points:
+        return self.cache.fetch(f"{key} landmarks", lambda: find_landmarks(image, self.box(image, key)))
 
 
 class Crops:
-    def __init__(self, alignment: str) -> None:
-        self.alignment, self.faces = alignment, Faces()
-        self.cache = Cache.named("crops", alignment, code_digest("morphkit.faces.align"))
+    def __init__(self, alignment: str, finder: Finder) -> None:
+        self.alignment, self.faces = alignment, Faces(finder)
+        self.cache = Cache.named("crops", alignment, finder, code_digest("morphkit.faces.align"))
 
     def load(self, source: Path | Image, key: str) -> Image:
         def compute() -> Image:
@@ -53,8 +56,8 @@ class ImageWriter:
     """Writes a study's PNGs, and crops them for its recognisers while the pixels are at hand: that spares decoding."""
 
     def __init__(self, study: Study) -> None:
-        alignments = {recognizer.model.alignment for recognizer in study.recognizers.values()}
-        self.crops = [Crops(alignment) for alignment in sorted(alignments)]
+        alignments = {recognizer.model.alignment for recognizer in study.template_recognizers.values()}
+        self.crops = [Crops(alignment, study.finder) for alignment in sorted(alignments)]
 
     def __call__(self, path: Path, image: Image, origin: Origin) -> None:
         write_bytes(path, data := png_bytes(image, origin))

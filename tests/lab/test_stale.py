@@ -11,6 +11,7 @@ import pytest
 
 from morphkit.fingerprint import PACKAGE, code_digest, imported_names
 from morphkit.libraries import LIBRARIES
+from morphkit.study.side_files import input_digests, noting_side_files
 from tests.lab.studies import QUICK
 from tests.support import run, tiny_study
 
@@ -71,6 +72,20 @@ def test_a_users_recognizer_follows_what_it_reads(finished, tmp_path, monkeypatc
     assert thresholds[1] == pytest.approx(10 * thresholds[0])
 
 
+def test_a_log_is_no_input_but_replaced_weights_are(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    log, new, weights = files = [tmp_path / name for name in ("log", "new", "weights")]
+    log.write_text("a"), weights.write_text("1")
+    before = input_digests([log, weights])
+    for text in ("ab", "abc"):
+        with noting_side_files(lambda: {file for file in files if file.exists()}):
+            log.write_text(text), new.write_text(text), weights.write_text("22")
+    after = input_digests(files)
+    assert after.keys() == before.keys() and after[log] == before[log] and after[weights] != before[weights]
+    new.write_text("edited")
+    assert new in input_digests(files)
+
+
 @pytest.mark.slow
 def test_a_librarys_upgrade_recomputes_what_used_it(finished, tmp_path, monkeypatch):
     def install(version):
@@ -110,7 +125,8 @@ def test_a_misspelt_module_has_no_fingerprint():
 
 
 def test_every_library_that_computes_has_its_version_in_the_keys():
-    plumbing = "configobj huggingface_hub loky pooch pydantic ray rich ruamel safetensors threadpoolctl typer"
+    plumbing = "configobj google huggingface_hub loky pydantic ray requests rich ruamel safetensors threadpoolctl"
+    plumbing += " typer urllib3"
     trees = (ast.parse(file.read_bytes()) for file in PACKAGE.rglob("*.py"))
     imported = {name.partition(".")[0] for tree in trees for name in imported_names(tree.body, "morphkit")}
     assert imported - {*sys.stdlib_module_names, *plumbing.split(), *LIBRARIES} == {"morphkit"}
@@ -129,6 +145,6 @@ def test_a_template_of_zeros_is_a_failure(tmp_path, monkeypatch, portraits):
 
     monkeypatch.chdir(tmp_path)
     write_image(file := tmp_path / "a.png", portraits[0].image, {})
-    assert list(embed_files(Zeros(), [file], "")) == ["its template is all zeros"]
+    assert list(embed_files(Zeros(), [file], "", "dlib")) == ["its template is all zeros"]
     with pytest.raises(MorphkitError, match=r"a\.png: its template is all zeros"):
         compare_photos(file, file, Zeros())

@@ -11,6 +11,8 @@ portrait:
   size: 600
 
 methods:
+  seamless:
+    kind: seamless
   landmark:
     kind: landmark
     alpha: 0.5
@@ -19,12 +21,16 @@ methods:
     splice: a
   unmorphed:
     kind: unmorphed
+  ideal:
+    kind: ideal
 
 media:
   simulated:
     kind: simulated
 
 recognizers:
+  sface:
+    kind: sface
   dlib:
     kind: dlib
   densenet:
