@@ -7,6 +7,7 @@ from morphkit.metrics.definitions import METRICS
 from morphkit.metrics.scenario import morph_figures
 from morphkit.recognition.depth import Lda
 from morphkit.study.plan import DIGITAL_SCENARIO
+from morphkit.study.templates import TemplateStore
 
 _STEPS = (2, 4, 6, 8, 12, 16, 20, 25, 30, 40, 50)
 
@@ -22,7 +23,9 @@ def at_dimensions(count: int) -> str:
 
 
 def _add_cut(found: Evaluation, system: str, count: int) -> None:
-    scores = score(found.plan, found.systems[system].leading(count), DIGITAL_SCENARIO)
+    store = found.systems[system]
+    assert isinstance(store, TemplateStore)
+    scores = score(found.plan, store.leading(count), DIGITAL_SCENARIO, found.study.params.seed)
     scored, suffix = Scored(found, system, DIGITAL_SCENARIO, scores), at_dimensions(count)
     mated, non_mated = scored.tallies
     threshold = non_mated.threshold_at(found.settings.fmr_percent)
