@@ -30,26 +30,35 @@ recognizers:
   lbp:
     kind: lbp
 
-# 3D faces. These are lifted from photos, so their depth is inferred and not measured.
+# 3D faces. Faces lifted from photos give the colour results, and synthetic heads the depth results.
 datasets3d:
   orl_semi_synthetic:
     kind: lifted
-    photos: {kind: orl, subjects: 26, photos: 3}
+    photos: {kind: orl, subjects: 23, photos: 3}
+    spacing: 2
+    scored_on: [colour]
     pairs:
       rule: sample
-      count: 40
+      count: 15
+  heads_synthetic:
+    kind: heads
+    subjects: 33
+    spacing: 2
+    pairs:
+      rule: sample
+      count: 20
 
 methods3d:
   bcpd:
     kind: bcpd
-  bcpd_literal:
-    kind: bcpd_literal
-  projection:
-    kind: projection
+  exact:
+    kind: exact
 
 depth_recognizers:
-  geometric:
-    kind: geometric
+  lda:
+    kind: lda
+    dimensions: 16
+    heads: 40
 
 # Feature extractors for FID and KID.
 extractors: {}

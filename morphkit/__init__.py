@@ -33,6 +33,7 @@ _EXPORTS = {
     "register": "registration.bcpd",
     "register_pairs": "registration.bcpd",
     "verification": "metrics.verification",
+    "view_scan": "faces3d.viewing",
 }
 __all__ = list(_EXPORTS)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from morphkit.clouds import CLOUD_SUFFIXES, MAX_CLOUD_BYTES, Surface
+from morphkit.clouds.mesh_files import obj_origin
 from morphkit.clouds.obj import obj_companions, read_obj
 from morphkit.clouds.open3d_files import read_glb, read_off, read_stl
 from morphkit.clouds.parts import Parts
@@ -64,4 +65,5 @@ def cloud_files(path: Path) -> list[Path]:
 
 def cloud_origin(path: Path) -> Origin:
     """The origin that morphkit recorded in a file; empty for other people's files."""
-    return ply_origin(path) if path.suffix.lower() == ".ply" else {}
+    read = {".ply": ply_origin, ".obj": obj_origin}.get(path.suffix.lower())
+    return read(path) if read else {}

@@ -10,10 +10,11 @@ from morphkit.evaluation.curves import add_curves
 from morphkit.evaluation.demographics import add_demographics
 from morphkit.evaluation.detectors import add_detectors
 from morphkit.evaluation.differences import add_differences
+from morphkit.evaluation.dimensions import add_dimensions
 from morphkit.evaluation.export import export_morphs, export_verification
 from morphkit.evaluation.fidelity import add_fidelity
 from morphkit.evaluation.gallery import add_gallery
-from morphkit.evaluation.losses import add_counts, add_failures
+from morphkit.evaluation.losses import add_colourless, add_counts, add_failures
 from morphkit.evaluation.match_rates import add_morph_rates, add_verification
 from morphkit.evaluation.operating_points import add_defence, add_further_fmrs
 from morphkit.evaluation.questions import add_questions
@@ -46,20 +47,23 @@ _FINAL_STEPS: list[Callable[[Evaluation], None]] = [
     add_detectors,
     add_counts,
     add_shape,
+    add_colourless,
+    add_dimensions,
 ]
 
 
 def _evaluate_scenario(found: Evaluation, scenario: Scenario, out: Path) -> None:
     scores = {
-        system: score(found.plan, store, scenario, found.study.params.seed) for system, store in found.systems.items()
+        system: score(found.plans[system], store, scenario, found.study.params.seed)
+        for system, store in found.systems.items()
     }
     for system, own in scores.items():
         scored = Scored(found, system, scenario, own)
         found.thresholds[system, scenario], found.attempts[system, scenario] = scored.threshold, own.morphs
         for step in _SCENARIO_STEPS:
             step(found, scored)
-        export_verification(out / "verification" / f"{system}.csv", found.plan, own)
-    export_morphs(out, found.plan, scores, {system: found.thresholds[system, scenario][0] for system in scores})
+        export_verification(out / "verification" / f"{system}.csv", found.plans[system], own)
+    export_morphs(out, found.plans, scores, {system: found.thresholds[system, scenario][0] for system in scores})
 
 
 def evaluate(study: Study, dataset: str, out: Path) -> Evaluation:

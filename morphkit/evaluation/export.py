@@ -36,20 +36,29 @@ def _rows(plan: ComparisonPlan, method: str, scores: Scores) -> Iterator[tuple[o
             yield text_cell(entry.name), text_cell(subject), row[:count]
 
 
-def export_morphs(folder: Path, plan: ComparisonPlan, systems: dict[str, Scores], thresholds: dict[str, float]) -> None:
-    """Write a folder in MAP's format and a long CSV for each method, and the thresholds that the sample resolves."""
+def _probe_cells(plan: ComparisonPlan) -> dict[object, list[object]]:
     probes: dict[object, list[object]] = {}
     for entry in plan.probes:
         probes.setdefault(text_cell(entry.subject), []).append(text_cell(entry.name))
+    return probes
+
+
+def export_morphs(
+    folder: Path, plans: dict[str, ComparisonPlan], systems: dict[str, Scores], thresholds: dict[str, float]
+) -> None:
+    """Write a folder in MAP's format and a long CSV for each method, and the thresholds that the sample resolves."""
+    probes = {system: _probe_cells(plan) for system, plan in plans.items()}
     for method in dict.fromkeys(method for scores in systems.values() for method in scores.morphs):
         found = {
-            system: list(_rows(plan, method, scores)) for system, scores in systems.items() if method in scores.morphs
+            system: list(_rows(plans[system], method, scores))
+            for system, scores in systems.items()
+            if method in scores.morphs
         }
         for system, rows in found.items():
             lines = ((morph, subject, *values) for morph, subject, values in rows)
             write_rows(folder / "map" / method / f"{system}.txt", lines, separator="\t")
         long_rows = (
-            (system, morph, subject, attempt + 1, probes[subject][attempt], value)
+            (system, morph, subject, attempt + 1, probes[system][subject][attempt], value)
             for system, rows in found.items()
             for morph, subject, values in rows
             for attempt, value in enumerate(values)

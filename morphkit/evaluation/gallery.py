@@ -21,11 +21,12 @@ def add_gallery(found: Evaluation, scored: Scored) -> None:
         if method in found.plan.controls:
             continue
         best = np.fmax.reduce(attempts.scores, axis=2)
-        order = [int(at) for at in np.argsort(-best.min(1), kind="stable") if not np.isnan(best[at]).any()]
+        morphs, ranked = found.plans[scored.system].morphs[method], np.argsort(-best.min(1), kind="stable")
+        order = [int(at) for at in ranked if not (np.isnan(best[at]).any() or morphs[at].not_shown)]
         strongest = order[: min(_MORPHS_SHOWN, (len(order) + 1) // 2)]
         for rank, chosen in (("strongest", strongest), ("weakest", order[len(strongest) :][::-1][:_MORPHS_SHOWN])):
             for at in chosen:
-                morph = found.plan.morphs[method][at]
+                morph = morphs[at]
                 shown = GalleryMorph(
                     method=method,
                     rank=rank,

@@ -1,9 +1,10 @@
 """The images that are missing from the rates: counted, and listed with their reasons."""
 
 from morphkit.evaluation.collector import Failure
+from morphkit.evaluation.colour import colour_plan
 from morphkit.evaluation.state import Evaluation
 from morphkit.metrics.definitions import METRICS
-from morphkit.study.layout import BONA_FIDE
+from morphkit.study.layout import BONA_FIDE, DIGITAL
 
 
 def add_counts(found: Evaluation) -> None:
@@ -17,6 +18,22 @@ def add_counts(found: Evaluation) -> None:
         for medium in plan.all_media:
             if pending := plan.pending(medium, name):
                 add(found.case(method, (medium, medium)), METRICS["pending"], pending, total)
+
+
+def add_colourless(found: Evaluation) -> None:
+    """Count and list the 3D faces and morphs that the colour results leave out."""
+    if not found.is_3d or "colour" not in found.study.datasets3d[found.dataset].model.scored_on:
+        return
+    every, kept = (
+        {BONA_FIDE: plan.references + plan.probes, **plan.morphs} for plan in (found.plan, colour_plan(found.plan))
+    )
+    for name, entries in every.items():
+        if lost := sorted(set(entries) - set(kept[name])):
+            case = found.case("" if name == BONA_FIDE else name)
+            found.collector.add_value(case, METRICS["left_out_of_colour"], len(lost), len(entries))
+        for entry in lost:
+            reason = f"left out of the colour results: {entry.no_colour or 'a contributor has no probe with colour'}"
+            found.collector.failures.append(Failure(found.dataset, DIGITAL, name, entry.name, "", reason))
 
 
 def add_failures(found: Evaluation) -> None:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from morphkit.evaluation.collector import Collector
+from morphkit.evaluation.colour import system_plans
 from morphkit.evaluation.results import Case
 from morphkit.evaluation.scoring import Scores
 from morphkit.evaluation.summary import Summary
@@ -26,8 +27,8 @@ class Evaluation:
         self.study, self.dataset, self.settings = study, dataset, study.params.evaluation
         self.plan = plan = ComparisonPlan.read(dataset)
         self.is_3d = dataset in study.datasets3d
-        names = [*study.recognizers, *(study.depth_recognizers if self.is_3d else ())]
-        stores = {name: self._store(name) for name in names}
+        self.plans = system_plans(study, dataset, plan)  # what each system scores
+        stores = {name: self._store(name) for name in self.plans}
         pending = {
             name: each.comparisons for name, each in stores.items() if isinstance(each, ScoreStore) and each.pending
         }

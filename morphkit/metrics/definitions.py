@@ -95,6 +95,7 @@ _TABLE = [
     Metric("unusable_photos", "Unusable samples", Interval.NONE),
     Metric("not_made", "Not made", Interval.NONE),
     Metric("left_out", "Left out", Interval.NONE),
+    Metric("left_out_of_colour", "Left out of the colour results", Interval.NONE),
     Metric("pending", "Not scanned yet", Interval.NONE),
 ]
 METRICS = {metric.name: metric for metric in _TABLE}

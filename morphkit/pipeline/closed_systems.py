@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphkit.errors import MorphkitError, first_few
+from morphkit.evaluation.colour import colour_plan
 from morphkit.metrics.polarity import worse_than_chance
 from morphkit.metrics.tally import Tally, equal_error_rate
 from morphkit.pipeline.handover import name_prefix, write_handover
@@ -63,7 +64,7 @@ def _cache_recipe(component: Component[Any]) -> object:
 
 
 def _score(component: Component[Any], dataset: str) -> None:
-    study, model, plan = component.study, component.model, ComparisonPlan.read(dataset)
+    study, model, plan = component.study, component.model, colour_plan(ComparisonPlan.read(dataset))
     images, sample, folder = (
         ImageList(plan),
         non_mated_sample(component),

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from morphkit.errors import first_few
+from morphkit.files import staged_folder, write_json
 from morphkit.recognition import Comparator
 from morphkit.study.components import Component
 from morphkit.study.embedding import Output, device_of
@@ -16,6 +17,13 @@ from morphkit.study.templates import System, write_templates
 Model = TypeVar("Model")
 
 
+def write_no_templates(dataset: str, recognizer: str, reason: str) -> None:
+    """Write the output that DVC expects of a recogniser that does not apply to a dataset."""
+    with staged_folder(measurements(dataset, "templates", recognizer)) as folder:
+        write_json(folder / "unused.json", {"reason": f"{dataset} {reason}"})
+    say(f"{recognizer} is not used: {dataset} {reason}")
+
+
 def measure(
     component: Component[Model],
     dataset: str,
@@ -23,7 +31,8 @@ def measure(
     comparator: Comparator | None,
 ) -> None:
     """Store what `embed` gives for each image: a recogniser's templates or, with no `comparator`, FID's features."""
-    model, files = component.model, files_of(read_sets(component.study, dataset))
+    model = component.model
+    files = files_of(read_sets(component.study, dataset), colourless=component.traits.group == "depth")
     paths = [medium_folder(dataset).parent / file for file in files]
     templates = embed(model, paths, (component.stamp, component.weights))
     system = System.of(component, comparator, device_of(model))

@@ -51,7 +51,10 @@ def refuse_repeated_people(study: Study, dataset: str, bona_fides: Sequence[Inde
 
     source, likeness = study.dataset(dataset).model, Likeness(study)
     twins = read_pairs(source.twins, {entry.subject for entry in bona_fides}) if source.twins else []
-    usable, templates = [entry for entry in bona_fides if entry.file], dict[str, list[np.ndarray]]()
+    usable, templates = (
+        [entry for entry in bona_fides if entry.file and not entry.no_colour],
+        dict[str, list[np.ndarray]](),
+    )
     files = [medium_folder(dataset) / entry.file for entry in usable]
     for entry, template in zip(usable, likeness.templates(files), strict=True):
         if not isinstance(template, str):

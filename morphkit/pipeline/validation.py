@@ -43,6 +43,8 @@ def _naming_problems(study: Study) -> Iterator[str]:
                 f"{dataset}: results show a dataset by name, so a name must contain 'semi_synthetic' exactly when "
                 "it is lifted"
             )
+        if dataset.model.label.startswith("synthetic") and "synthetic" not in dataset.name:
+            yield f"{dataset}: results show a dataset by name, so the name of synthetic heads must contain 'synthetic'"
     for name in study.depth_recognizers:
         if name in (*study.recognizers, "depth", "colour"):
             yield f"depth_recognizers.{name}: a recogniser or a group of them has this name too"
@@ -67,10 +69,18 @@ def _recognizer_problems(study: Study) -> Iterator[str]:
             yield f"{depth}: `metric` must be cosine or euclidean, and `group` must be 'depth'"
 
 
+def _cloud_problems(study: Study) -> Iterator[str]:
+    """3D entries that would give no result."""
+    for dataset in study.datasets3d.values():
+        if "colour" not in dataset.model.scored_on and not study.depth_recognizers:
+            yield f"{dataset}: it is scored only on depth, so depth_recognizers needs an entry, such as `lda: {{}}`"
+
+
 def _problems(study: Study) -> Iterator[str]:
     components = list(study.components())
     yield from _naming_problems(study)
     yield from _recognizer_problems(study)
+    yield from _cloud_problems(study)
     for component in components:
         yield from (f"{component}: {problem}" for problem in map(_path_problem, component.input_files) if problem)
     if not study.dataset_names:

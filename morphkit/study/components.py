@@ -28,7 +28,7 @@ if TYPE_CHECKING:  # a stage imports only the kinds that it uses
     from morphkit.datasets.clouds import CloudDataset
     from morphkit.detection import Detector
     from morphkit.morph2d import PortraitMorpher
-    from morphkit.morph3d import CloudMorpher
+    from morphkit.morph3d import CloudMorpher, SubjectMorpher
     from morphkit.printscan import Medium, PaperMedium
     from morphkit.recognition import Recognizer
     from morphkit.recognition.depth import DepthRecognizer
@@ -223,7 +223,7 @@ class Study:
         self.extractors: Section[Extractor] = self.sections["extractors"]
         self.detectors: Section[Detector] = self.sections["detectors"]
         self.datasets3d: Section[CloudDataset] = self.sections["datasets3d"]
-        self.methods3d: Section[CloudMorpher] = self.sections["methods3d"]
+        self.methods3d: Section[CloudMorpher | SubjectMorpher] = self.sections["methods3d"]
         self.depth_recognizers: Section[DepthRecognizer] = self.sections["depth_recognizers"]
 
     def input_files(self) -> list[Path]:

@@ -21,6 +21,8 @@ class IndexEntry(NamedTuple):
     partner: str = ""  # a morph's second contributor
     gender: str = ""
     ethnicity: str = ""
+    no_colour: str = ""  # why a 3D face is left out of the colour results
+    not_shown: str = ""  # why no page may show it
 
     def failed(self, reason: object) -> "IndexEntry":
         return self._replace(file="", failure=str(reason))
@@ -48,9 +50,12 @@ def read_sets(study: Study, dataset: str) -> Sets:
     return {(medium, name): read_set(dataset, name, medium) for medium in media for name in names}
 
 
-def files_of(sets: Sets) -> list[str]:
-    """Each image once, as medium/file."""
-    return sorted({f"{medium}/{each.file}" for (medium, _), entries in sets.items() for each in entries if each.file})
+def files_of(sets: Sets, *, colourless: bool = False) -> list[str]:
+    """Each image once, as medium/file. The views of 3D faces without usable colour count only with `colourless`."""
+    entries = ((medium, each) for (medium, _), own in sets.items() for each in own)
+    return sorted(
+        {f"{medium}/{each.file}" for medium, each in entries if each.file and (colourless or not each.no_colour)}
+    )
 
 
 def references(bona_fides: Iterable[IndexEntry]) -> dict[str, IndexEntry]:

@@ -1,6 +1,7 @@
 """One system's templates of one dataset, on disk."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -75,6 +76,12 @@ class TemplateStore:
         self.failures: dict[str, str] = listing["failures"]
         self._rows = {file: row for row, file in enumerate(listing["files"])}
         self._templates = np.asarray(np.memmap(folder / "templates.f32", "<f4", "r")).reshape(-1, listing["size"])
+
+    def leading(self, count: int) -> "TemplateStore":
+        """The same store with only the first numbers of each template."""
+        cut = copy(self)
+        cut._templates = self._templates[:, :count]
+        return cut
 
     def templates(self, medium: str, entries: Sequence[IndexEntry]) -> NDArray[np.float32]:
         """The entries' templates, N x D; NaN where the image was not acquired."""

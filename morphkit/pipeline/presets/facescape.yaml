@@ -1,5 +1,6 @@
 # The 3D morphing paper's protocol on FaceScape: 200 subjects, neutral morphs, smiling probes, 388 pairs.
-# Put FaceScape's TU models at inputs/facescape/ID/models_reg/, then run `dvc repro`. See morphkit's docs/3d.md.
+# Unpack FaceScape's TU models in inputs/facescape/, beside its info and publishable lists, then run `dvc repro`.
+# See morphkit's docs/3d.md.
 # `morphkit doctor` lists the weights to put under inputs/; remove the recognisers whose weights you lack.
 # Training the five networks takes hours without a GPU.
 

@@ -38,12 +38,20 @@ recognizers:
   lbp:
     kind: lbp
 
-# 3D faces. These are lifted from photos, so their depth is inferred and not measured.
+# 3D faces. Faces lifted from photos give the colour results, and synthetic heads the depth results.
 datasets3d:
   frll_semi_synthetic:
     kind: lifted
     photos: {kind: frll}
     head_model: ict
+    scored_on: [colour]
+    pairs:
+      rule: sample
+      count: 388
+  heads_synthetic:
+    kind: heads
+    head_model: ict
+    subjects: 102
     pairs:
       rule: sample
       count: 388
@@ -55,10 +63,13 @@ methods3d:
     kind: bcpd_literal
   projection:
     kind: projection
+  exact:
+    kind: exact
 
 depth_recognizers:
-  geometric:
-    kind: geometric
+  lda:
+    kind: lda
+    dimensions: 20
   led3d:
     kind: led3d
     steps: 150
