@@ -16,6 +16,8 @@ from morphkit.study.restriction import RESTRICTED_REMOTE
 from morphkit.study.side_files import noting_side_files
 from morphkit.study.stamps import watched_files
 
+_MODULES = {"scans": "clouds"}  # users say "scans" of 3D faces, and the code only of paper
+
 
 def _guard() -> None:
     """Make the checks that matter most again, since `dvc repro --single-item` skips the stage `check`."""
@@ -40,7 +42,7 @@ def _watched(names: list[str]) -> set[Path]:
 
 
 def run_stage(name: str, *arguments: str) -> None:
-    module = f"morphkit.pipeline.stages.{name}"
+    module = f"morphkit.pipeline.stages.{_MODULES.get(name, name)}"
     if not name.isidentifier() or not find_spec(module):
         raise MorphkitError(f"no stage '{name}' in this version of morphkit")
     if name in ("link", "check"):

@@ -92,7 +92,7 @@ def test_a_real_scan_morphs_with_a_lifted_face(shared, mirror):
     morph = MidwayMorpher().morph(lifted, real)
     assert morph.quality["registration_residual_mm"] < 1
     assert 0.3 < front_gap(morph, lifted) / front_gap(real, lifted) < 0.7
-    left, _, right, _ = find_face(render(morph).colour)
+    left, _, right, _ = find_face(render(morph).colour).box
     assert 140 < (left + right) / 2 < 180
 
 

@@ -91,7 +91,8 @@ def test_the_fit_moves_other_points_too(pair):
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
 def test_batches_agree_with_single_pairs(device):
-    pairs = [Pair.of(sculpted_head(), seed, count) for seed, count in enumerate([700, 500, 700])]
+    """With only a few hundred points, rounding alone can slide a fit along the surface by a millimetre."""
+    pairs = [Pair.of(sculpted_head(), seed, count) for seed, count in enumerate([3000, 2000, 3000])]
     batch = register_pairs([(each.source, each.target) for each in pairs], device=device)
     for each, found in zip(pairs, batch, strict=True):
         assert np.linalg.norm(found.moved - register(each.source, each.target).moved, axis=1).mean() < 0.3

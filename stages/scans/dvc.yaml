@@ -1,10 +1,10 @@
 vars: [../../params.yaml]
 stages:
-  clouds:
+  scans:
     foreach: ${datasets3d}
     do:
       wdir: ../..
-      cmd: morphkit stage clouds ${key}
+      cmd: morphkit stage scans ${key}
       params: ["datasets3d.${key}"]
       deps: [data/stamps/stages/clouds, "data/stamps/datasets3d/${key}"]
       outs:
