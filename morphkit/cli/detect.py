@@ -1,20 +1,159 @@
 """`morphkit detect`."""
 
+from __future__ import annotations
+
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from morphkit.cli.options import AsJson, Extra, parse_settings, print_json
+from morphkit.errors import MorphkitError
+
+if TYPE_CHECKING:
+    from morphkit.evaluation.detector_folders import FileScore, FolderTest
+    from morphkit.study.photo_detector import PhotoDetector
+
+_COLUMNS = ["path", "score", "failure"]
+_ANYWAY = "--score-unfamiliar gives a score anyway"
+
+
+def _about(detector: PhotoDetector) -> dict[str, Any]:
+    card = detector.card.model_dump() if detector.card else {}
+    known = {key: card.get(key) for key in ("trained_on", "tested_on")}
+    return {"detector": detector.kind, "threshold": detector.threshold, **known}
+
+
+def _print_card(detector: PhotoDetector) -> None:
+    if not (card := detector.card):
+        print("morphkit did not train this detector, and does not know what it was trained on.")
+        return
+    print(f"Its threshold is {card.threshold:.4g}.\nTrained on {card.trained_on}.")
+    if card.tested_on:
+        print(f"Tested on {card.tested_on}.")
+    print("On other cameras, printers or morph methods its score may mean little.")
+
+
+def _one_photo(detector: PhotoDetector, image: Path, live: Path | None, as_json: bool) -> None:
+    found = detector.detect(image, live)
+    if as_json:
+        print_json({"score": found.score, "unfamiliar": found.unfamiliar, **_about(detector)})
+        return
+    if found.score is None:
+        print(f"No score: the image is unlike any that {found.kind} was trained on; {_ANYWAY}.")
+    else:
+        print(f"{found.score:.4f} ({found.kind}: 1 is a morph, 0 a bona fide)")
+        if found.unfamiliar:
+            print("The image is unlike any that it was trained on.")
+    _print_card(detector)
+
+
+def _counts(rows: list[FileScore], threshold: float) -> dict[str, int]:
+    scores = [row.score for row in rows if row.score is not None]
+    return {
+        "files": len(rows),
+        "scored": len(scores),
+        "over_threshold": sum(score > threshold for score in scores),
+        "unfamiliar": sum(row.unfamiliar for row in rows),
+        "unusable": sum(row.score is None and not row.unfamiliar for row in rows),
+    }
+
+
+def _print_counts(name: object, counts: dict[str, int]) -> None:
+    print(
+        "{name}: {scored:,} of {files:,} files scored, {over_threshold:,} over the threshold; {unfamiliar:,} unlike "
+        "its training, {unusable:,} unusable".format(name=name, **counts)
+    )
+
+
+def _folder(detector: PhotoDetector, folder: Path, live: Path | None, out: Path, as_json: bool) -> None:
+    from morphkit.evaluation.detector_folders import score_folder
+    from morphkit.tables import write_table
+
+    rows = score_folder(detector, folder, live, without=[out])
+    write_table(out, _COLUMNS, ((str(row.path), row.score, row.failure) for row in rows))
+    if not (counts := _counts(rows, detector.threshold))["scored"]:
+        advice = f"; {_ANYWAY}" if counts["unfamiliar"] else ""
+        raise MorphkitError(f"{folder}: no file got a score; {out} has the reasons{advice}")
+    if as_json:
+        print_json({**counts, **_about(detector)})
+    else:
+        _print_counts(folder, counts)
+        _print_card(detector)
+
+
+def _draw_det(found: FolderTest, kind: str, path: Path) -> None:
+    from morphkit.files import staged_file
+    from morphkit.report import plots
+    from morphkit.report.blocks import Plot
+    from morphkit.report.figures import render
+
+    plot = Plot("det", f"DET curve: {kind}", partial(plots.det, {kind: found.det}, ("BSCER", "MACER")))
+    with staged_file(path) as pdf:
+        render(plot, plot.title, pdf)
+
+
+def _print_rates(found: FolderTest) -> None:
+    from morphkit.metrics.definitions import METRICS
+
+    for name, each in found.estimates.items():
+        text = f"{each.value:5.1f}  (95%: {each.lo:.1f} to {each.hi:.1f})" if each.value is not None else ""
+        print(f"{METRICS[name].label:<26}{text or f'unresolved: {found.notes[name]}'}")
+    print("The intervals take the images as independent. They are too narrow if a person is in several.")
+
+
+def _test(
+    detector: PhotoDetector,
+    folders: dict[str, Path],
+    live: Path | None,
+    out: Path | None,
+    plot: Path | None,
+    as_json: bool,
+) -> None:
+    from morphkit.evaluation.detector_folders import rate_folders, score_folder
+    from morphkit.tables import write_table
+
+    good, bad = (folder.resolve() for folder in folders.values())
+    if good.is_relative_to(bad) or bad.is_relative_to(good):
+        raise MorphkitError("--bona-fide and --morph must be two folders, with neither inside the other")
+    own = [path for path in (out, plot) if path]
+    rows = {label: score_folder(detector, folder, live, without=own) for label, folder in folders.items()}
+    if out:
+        cells = ((str(row.path), row.score, row.failure, label) for label in rows for row in rows[label])
+        write_table(out, [*_COLUMNS, "label"], cells)
+    found = rate_folders(rows["bona fide"], rows["morph"], detector.threshold)
+    counts = {label: _counts(each, detector.threshold) for label, each in rows.items()}
+    if plot:
+        _draw_det(found, detector.kind, plot)
+    if as_json:
+        values = {name: each.value for name, each in found.estimates.items()}
+        intervals = {name: [each.lo, each.hi] for name, each in found.estimates.items() if each.lo is not None}
+        classes = {"bona_fides": counts["bona fide"], "morphs": counts["morph"]}
+        print_json({**values, "intervals": intervals, "notes": found.notes, **classes, **_about(detector)})
+        return
+    for label, folder in folders.items():
+        _print_counts(folder, counts[label])
+    _print_rates(found)
+    _print_card(detector)
 
 
 def detect(
-    image: Annotated[Path, typer.Argument(help="The document's photo.")],
     detector: Annotated[
         str,
         typer.Option(help="A detector of the study here, a trained .safetensors file, an .onnx file or module:Class."),
     ],
-    live: Annotated[Path | None, typer.Option(help="A live photo, for a differential detector.")] = None,
+    image: Annotated[Path | None, typer.Argument(help="The document's photo, or a folder of such photos.")] = None,
+    out: Annotated[Path | None, typer.Option(help="A CSV for a folder's scores.")] = None,
+    live: Annotated[
+        Path | None, typer.Option(help="For a differential detector: a live photo, or a folder of them by name.")
+    ] = None,
+    bona_fide: Annotated[Path | None, typer.Option(help="A folder of bona fides, to test the detector on.")] = None,
+    morph: Annotated[Path | None, typer.Option("--morph", help="A folder of morphs, to test it on.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="A PDF for that test's DET curve.")] = None,
+    score_unfamiliar: Annotated[
+        bool, typer.Option("--score-unfamiliar", help="Also score images unlike those of its training.")
+    ] = False,
     weights: Annotated[Path | None, typer.Option(help="Its backbone's or recogniser's weights, if moved.")] = None,
     trust: Annotated[
         list[str] | None, typer.Option(metavar="MODULE:CLASS", help="Code that a trained file may run.")
@@ -22,16 +161,22 @@ def detect(
     extra: Extra = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score a photo from 0 (bona fide) to 1 (morph), and say what the detector was trained on."""
+    """Score photos from 0 (bona fide) to 1 (morph), or test a detector on two folders."""
     from morphkit.study.photo_detector import PhotoDetector
 
-    found = PhotoDetector(detector, trust=trust or (), **parse_settings(extra, weights=weights)).detect(image, live)
-    if as_json:
-        trained_on = found.trained_on and found.trained_on.model_dump()
-        print_json({"score": found.score, "detector": found.kind, "trained_on": trained_on})
-        return
-    print(f"{found.score:.4f} ({found.kind}: 1 is a morph, 0 a bona fide)")
-    if found.trained_on:
-        print(f"Trained on {found.trained_on}.\nOn other cameras, printers or morph methods its score may mean little.")
-    else:
-        print("morphkit did not train this detector, and does not know what it was trained on.")
+    if not (image and not (bona_fide or morph or plot)) and not (bona_fide and morph and not image):
+        raise MorphkitError("give either a photo or a folder, or both --bona-fide and --morph (which --plot needs)")
+    if image and image.is_dir() != bool(out):
+        raise MorphkitError(f"{image} is no folder, so it takes no --out" if out else "a folder needs --out scores.csv")
+    for path, suffix in ((out, ".csv"), (plot, ".pdf")):
+        if path and path.suffix.lower() != suffix:
+            raise MorphkitError(f"{path}: end the name in {suffix}")
+    options = parse_settings(extra, weights=weights)
+    # A test counts every image: leaving out the unfamiliar ones would flatter the detector.
+    model = PhotoDetector(detector, trust=trust or (), score_unfamiliar=score_unfamiliar or not image, **options)
+    if bona_fide and morph:
+        _test(model, {"bona fide": bona_fide, "morph": morph}, live, out, plot, as_json)
+    elif image and out:
+        _folder(model, image, live, out, as_json)
+    elif image:
+        _one_photo(model, image, live, as_json)

@@ -3,20 +3,45 @@
 A detector gets pixels alone: portraits from `framing.reframe`, N x side x side x 3 uint8 RGB.
 """
 
-from typing import Any, Protocol, runtime_checkable
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from morphkit.errors import MorphkitError
 
+if TYPE_CHECKING:
+    from morphkit.detection.familiarity import Familiarity
+    from morphkit.detection.training import Classifier
+    from morphkit.faces.portrait import Portrait
+
 KINDS = {
     "texture": "morphkit.detection.texture:TextureDetector",
     "timm": "morphkit.detection.backbone:Backbone",
     "differential": "morphkit.detection.differential:Differential",
+    "finetuned": "morphkit.detection.finetuned:Finetuned",
+    "demorph": "morphkit.detection.demorph:Demorph",
+    "sharpness": "morphkit.detection.sharpness:Sharpness",
+    "trained": "morphkit.detection.trained:Trained",
     "onnx": "morphkit.detection.onnx:OnnxDetector",
 }
 THRESHOLD = 0.5  # a score above it calls the image a morph
+
+NetworkState = Mapping[str, NDArray[Any]]
+DrawFace = Callable[[bool, np.random.Generator], NDArray[np.uint8]]
+"""A random face to train on: a morph if the flag is set, and else a bona fide."""
+Progress = Callable[[Iterable[Any], int], Iterator[Any]]
+"""Passes on that many items, and shows how far it has got."""
+
+
+class Fitted(NamedTuple):
+    classifier: Classifier
+    familiarity: Familiarity
+    network: NetworkState | None = None
 
 
 @runtime_checkable
@@ -43,9 +68,51 @@ class TemplateDetector(Protocol):
         """N x D features of N pairs of templates, to which morphkit fits a classifier."""
 
 
+@runtime_checkable
+class Demorpher(TemplateDetector, Protocol):
+    def remainder(self, document: Portrait, live: Portrait) -> NDArray[np.uint8]:
+        """The image whose template takes the place of the document's."""
+
+
+@runtime_checkable
+class NetworkDetector(Protocol):
+    """A detector that is trained end to end, on faces that it draws as it goes."""
+
+    @property
+    def folds(self) -> int:
+        """How many of the study's folds it is trained in."""
+
+    @property
+    def images_per_class(self) -> int:
+        """How many morphs one training draws, and how many bona fides."""
+
+    def fit(self, draw: DrawFace, seed: int, progress: Progress) -> Fitted:
+        """A newly trained network, and the classifier of its features."""
+
+    def restored(self, state: NetworkState) -> FeatureDetector:
+        """The network with these weights."""
+
+
+@runtime_checkable
+class StoredDetector(Protocol):
+    """A detector that morphkit has trained before."""
+
+    @property
+    def weights(self) -> Path:
+        """Its file."""
+
+    @property
+    def trust(self) -> tuple[str, ...]:
+        """Each `module:Class` that it may run."""
+
+    @property
+    def base_weights(self) -> Path | None:
+        """Its backbone's or recogniser's file, if that has moved."""
+
+
 PixelDetector = PretrainedDetector | FeatureDetector
-Detector = PixelDetector | TemplateDetector
-INTERFACES = (PretrainedDetector, FeatureDetector, TemplateDetector)
+Detector = PixelDetector | TemplateDetector | NetworkDetector | StoredDetector
+INTERFACES = (PretrainedDetector, FeatureDetector, TemplateDetector, NetworkDetector, StoredDetector)
 
 
 def run_detector(detector: PixelDetector, *portraits: NDArray[np.uint8]) -> NDArray[np.float64]:

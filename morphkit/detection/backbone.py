@@ -16,7 +16,9 @@ from morphkit.settings import Settings
 _PINNED = {"resnet18.a1_in1k": "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"}
 
 
-class Backbone(Settings):
+class TimmModel(Settings):
+    """A pretrained timm network, and where its weights are."""
+
     model: str = Field("resnet18.a1_in1k", pattern=r"^\w[\w.-]*$")
     stages: int = Field(3, ge=1, le=24)
     weights: Path | None = None
@@ -39,6 +41,8 @@ class Backbone(Settings):
         terms = "Apache-2.0" if self.model in _PINNED else "see its model card"
         return [self._download.requirement(f"timm's {self.model}", terms, self.weights)]
 
+
+class Backbone(TimmModel):
     @cached_property
     def network(self) -> Any:
         from morphkit.networks.backbone import load_backbone

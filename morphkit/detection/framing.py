@@ -7,13 +7,14 @@ from numpy.typing import NDArray
 
 from morphkit.errors import MorphkitError
 from morphkit.faces.detect import Points
-from morphkit.faces.portrait import frame_portrait
+from morphkit.faces.portrait import Portrait, frame_portrait
 from morphkit.images import Image
 from morphkit.traits import Traits
 
 SIDE_PX = Traits().side
 # Top, left and side, in pixels of such a portrait.
 REGIONS = {"portrait": (0, 0, SIDE_PX), "head": (32, 48, 384), "face": (128, 112, 256)}
+_MARGIN_PX = 16
 
 
 def reframe(image: Image, landmarks: Points, side: int = SIDE_PX) -> Image:
@@ -22,6 +23,13 @@ def reframe(image: Image, landmarks: Points, side: int = SIDE_PX) -> Image:
     The landmarks must be found in the image's own pixels: those that made a morph would give it away.
     """
     return frame_portrait(image, landmarks, side).image
+
+
+def surroundings(image: Image, landmarks: Points) -> Portrait:
+    """The face in the portrait that a detector sees, with a margin for turning it, and its landmarks there."""
+    portrait, (top, left, side) = frame_portrait(image, landmarks, SIDE_PX), REGIONS["face"]
+    top, left, side = top - _MARGIN_PX, left - _MARGIN_PX, side + 2 * _MARGIN_PX
+    return Portrait(portrait.image[top : top + side, left : left + side].copy(), portrait.landmarks - (left, top))
 
 
 def crop(portraits: NDArray[Any], region: str) -> NDArray[np.uint8]:

@@ -4,66 +4,37 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import Field, ValidationError, model_validator
+from numpy.typing import NDArray
+from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from morphkit.detection import NetworkState
+from morphkit.detection.card import Card
+from morphkit.detection.familiarity import Familiarity
 from morphkit.detection.training import Classifier
 from morphkit.errors import MorphkitError
 from morphkit.files import write_bytes
 from morphkit.settings import Settings, explain
 
-FORMAT = 1  # raise it when the card, the framing or a built-in detector's features change
+FORMAT = 2  # raise it when the card, the framing or a built-in detector's features change
 SUFFIX = ".safetensors"
-_CARD, _VERSION = "morphkit_detector", "format"
-
-
-class ModelRecord(Settings):
-    """An entry of params.yaml, and the SHA-256 of its files."""
-
-    kind: str
-    settings: dict[str, Any]
-    weights: dict[str, str]
-
-
-class TrainedOn(Settings):
-    dataset: str
-    label: str  # the dataset's warning, if it has one
-    media: list[str]
-    simulations: list[str]  # the media among them that are simulated
-    methods: list[str]
-    subjects: int
-    bona_fides: int  # images, over all the media
-    warped: int
-    morphs: int
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_first_release(cls, values: Any) -> Any:
-        """The values, with `simulations` added to a card of the first release, which told them by name alone."""
-        if isinstance(values, dict) and "simulations" not in values and isinstance(values.get("media"), list):
-            return {**values, "simulations": [name for name in values["media"] if "simulated" in str(name)]}
-        return values
-
-    def __str__(self) -> str:
-        media = ", ".join(f"{name} (a simulation)" if name in self.simulations else name for name in self.media)
-        return (
-            f"{self.dataset}{f' ({self.label})' if self.label else ''}: {self.morphs:,} morphs "
-            f"({', '.join(self.methods)}), {self.bona_fides:,} bona fides and {self.warped:,} warped ones, "
-            f"of {self.subjects:,} subjects, counted over the media {media}"
-        )
-
-
-class Card(Settings):
-    detector: ModelRecord
-    recognizer: ModelRecord | None
-    portrait_size: int = Field(ge=200, le=2400)
-    trained_on: TrainedOn
+_CARD, _VERSION, _FAMILIAR, _NETWORK = "morphkit_detector", "format", "familiarity", "network."
 
 
 class TrainedDetector(NamedTuple):
     card: Card
     classifier: Classifier
+    familiarity: Familiarity | None = None  # format 1 has none
+    network: NetworkState | None = None  # of a detector that was trained end to end
+
+    def judge(self, features: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """Each image's score, and whether it is unlike those of the training."""
+        if features.shape[1] != (expected := len(self.classifier.weights)):
+            kind = self.card.detector.kind
+            raise MorphkitError(f"{kind} gives {features.shape[1]} features, but was trained with {expected}")
+        distances = self.familiarity.distance(features) if self.familiarity else np.zeros(len(features))
+        return self.classifier.score(features), distances > 1
 
 
 def save_trained(path: Path, trained: TrainedDetector) -> None:
@@ -71,21 +42,42 @@ def save_trained(path: Path, trained: TrainedDetector) -> None:
         "weights": trained.classifier.weights,
         "bias": np.array([trained.classifier.bias]),
         _VERSION: np.array([FORMAT]),
+        **{_NETWORK + name: values for name, values in (trained.network or {}).items()},
     }
+    if trained.familiarity:
+        tensors[_FAMILIAR] = np.array([trained.familiarity.mean, trained.familiarity.scale])
     write_bytes(path, save(tensors, {_CARD: trained.card.model_dump_json()}))
 
 
+def _from_tensors(card: Card, tensors: dict[str, NDArray[Any]]) -> TrainedDetector:
+    classifier, familiar = Classifier(tensors["weights"], float(tensors["bias"].item())), tensors.get(_FAMILIAR)
+    if classifier.weights.ndim != 1 or not all(np.isfinite(values).all() for values in tensors.values()):
+        raise ValueError
+    if familiar is not None and (familiar.shape != (2, len(classifier.weights)) or familiar[1].min() <= 0):
+        raise ValueError
+    network = {name.removeprefix(_NETWORK): values for name, values in tensors.items() if name.startswith(_NETWORK)}
+    return TrainedDetector(card, classifier, None if familiar is None else Familiarity(*familiar), network or None)
+
+
 def load_trained(path: Path) -> TrainedDetector:
+    if not path.is_file():
+        raise MorphkitError(f"{path}: no such file")
     try:
         with safe_open(path, "np") as file:
             card = (file.metadata() or {})[_CARD]
-            if (version := file.get_tensor(_VERSION).item()) != FORMAT:
-                raise MorphkitError(f"{path}: has format {version}, and this morphkit reads {FORMAT}; train it again")
-            classifier = Classifier(file.get_tensor("weights"), float(file.get_tensor("bias").item()))
-        if classifier.weights.ndim != 1 or not np.isfinite([*classifier.weights, classifier.bias]).all():
-            raise ValueError
-        return TrainedDetector(Card.model_validate_json(card), classifier)
+            if not 1 <= (version := file.get_tensor(_VERSION).item()) <= FORMAT:
+                raise MorphkitError(f"{path}: has format {version}, and this morphkit reads up to {FORMAT}; upgrade it")
+            names = file.keys()
+            return _from_tensors(Card.model_validate_json(card), {name: file.get_tensor(name) for name in names})
     except ValidationError as error:
         raise MorphkitError(f"{path}: its card is damaged ({explain(error)})") from None
     except (SafetensorError, KeyError, ValueError, TypeError):
         raise MorphkitError(f"{path}: not a whole detector that morphkit trained") from None
+
+
+class Trained(Settings):
+    """The kind `trained`: a detector that another study saved, tested as it is."""
+
+    weights: Path
+    trust: tuple[str, ...] = ()  # each `module:Class` that it may run
+    base_weights: Path | None = None  # its backbone's or recogniser's file, if that has moved

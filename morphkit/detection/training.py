@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.detection.folds import Folds
+from morphkit.detection import Fitted
+from morphkit.detection.familiarity import Familiarity
+from morphkit.detection.folds import Folds, Tests
 from morphkit.errors import MorphkitError
 
 MOST_PER_CLASS = 10_000
@@ -71,16 +73,22 @@ def train(examples: Examples, chosen: NDArray[np.bool_], among: NDArray[np.bool_
     return Classifier(scaled, float(model.intercept_[0] - scaled @ mean))
 
 
-def held_out_scores(examples: Examples, chosen: NDArray[np.bool_], folds: Folds) -> NDArray[np.float64]:
-    """Every row's score from the one fold that tests it, trained on `chosen` rows. NaN where it has no features."""
-    scores, tester = np.full(len(chosen), np.nan), folds.testing(examples.owners)
+def fit_to_all(examples: Examples, chosen: NDArray[np.bool_]) -> Fitted:
+    """The classifier to deploy, and what it is familiar with."""
+    rows, _ = _balanced(examples, chosen & examples.usable, np.unique(examples.media[chosen]).tolist())
+    return Fitted(train(examples, chosen), Familiarity.of(examples.features(rows)))
+
+
+def held_out_scores(examples: Examples, chosen: NDArray[np.bool_], folds: Folds, tests: Tests) -> NDArray[np.float64]:
+    """The score in each test, from its fold's classifier of the `chosen` rows. NaN where there are no features."""
+    scores = np.full(len(tests.rows), np.nan)
     for fold in range(len(folds)):
         try:
             classifier = train(examples, chosen, folds.training(fold, examples.owners))
         except OneClassError as error:
             raise OneClassError(f"fold {fold + 1} has {error}") from None
-        tested = np.flatnonzero((tester == fold) & examples.usable)
-        for start in range(0, len(tested), _SCORED_AT_ONCE):
-            rows = tested[start : start + _SCORED_AT_ONCE]
-            scores[rows] = classifier.score(examples.features(rows))
+        own = np.flatnonzero((tests.folds == fold) & examples.usable[tests.rows])
+        for start in range(0, len(own), _SCORED_AT_ONCE):
+            part = own[start : start + _SCORED_AT_ONCE]
+            scores[part] = classifier.score(examples.features(tests.rows[part]))
     return scores

@@ -1,32 +1,41 @@
 """One detector's error rates, with intervals from the dataset's draws.
 
-In a medium without warped bona fides the task is easier, so every rate there ends in `_unwarped`.
+A rate that sets its own threshold is counted in each fold, and averaged. One against the references alone ends in
+`_unwarped`; a medium without warped bona fides has no others.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.detection import THRESHOLD
-from morphkit.detection.gate import gate_rate, gate_weights
+from morphkit.detection.rates import fold_rates, mean_det_curve
 from morphkit.evaluation.collector import Rate
 from morphkit.evaluation.results import Case
 from morphkit.evaluation.state import Evaluation
 from morphkit.evaluation.summary import DetectorCurve, DetectorSummary
-from morphkit.metrics.bootstrap import PerDraw
-from morphkit.metrics.definitions import METRICS, Metric
-from morphkit.metrics.det import det_curve
-from morphkit.metrics.detector_errors import detection_rates
-from morphkit.metrics.tally import Tally, equal_error_rate, unresolved
-from morphkit.metrics.vulnerability import Attempts
-from morphkit.study.detector_scores import DetectorScores
-from morphkit.study.detector_trials import UNWARPED, WARPED, Training, morph_methods, system_name, tested_media
+from morphkit.metrics.bootstrap import PerDraw, percent, weights_of
+from morphkit.metrics.definitions import METRICS, OPERATING_PERCENTS, Metric
+from morphkit.metrics.tally import unresolved
+from morphkit.study.detector_scores import DetectorScores, Setting, condition_settings
+from morphkit.study.detector_trials import (
+    LEFT_OUT,
+    UNWARPED,
+    WARPED,
+    WORST_CASE,
+    Training,
+    morph_methods,
+    system_name,
+    tested_media,
+)
 from morphkit.study.layout import BONA_FIDE, DIGITAL
 
+_ROWS_AT_ONCE = 4096
 
-def _over(values: PerDraw, tally: Tally) -> Rate:
-    return Rate(values, tally.count, tally.subjects)
+
+def _worst(rates: Sequence[Rate], like: Rate) -> Rate:
+    """The greatest of the rates in each draw, with the counts of `like`."""
+    return like._replace(values=np.fmax.reduce([rate.values for rate in rates]))
 
 
 class DetectorRates:
@@ -36,104 +45,130 @@ class DetectorRates:
         unwarped = [medium for medium in tested_media(self.plan) if not len(scores.rows(medium, WARPED))]
         self.summary = DetectorSummary(run=scores.run, unwarped=unwarped)
         self._tested: list[tuple[str, str, str]] = []  # each training, medium, and method or "" for all
-        self._tallies: dict[tuple[str, ...], Tally] = {}  # of the latest case only: each takes megabytes
-        self._alarm = np.full(self.draws.shape[1], THRESHOLD)
-        first = self.plan.numbers([trial.subject for trial in scores.trials])
-        second = self.plan.numbers([trial.partner or trial.subject for trial in scores.trials])
-        # A bona fide, warped or not, shows one subject.
-        self._owners = np.column_stack([first, np.where([trial.is_morph for trial in scores.trials], second, -1)])
 
-    def _case(self, training: Training | str, medium: str, method: str = "") -> Case:
+    def case(self, training: Training | str, medium: str = DIGITAL, method: str = "") -> Case:
         return self.found.case(method, (medium, DIGITAL), system_name(self.name, training))
 
-    def _tally(self, training: str, medium: str, *sets: str) -> Tally:
-        if (key := (training, medium, *sets)) not in self._tallies:
-            rows = self.scores.rows(medium, *sets)
-            self._tallies[key] = Tally(self.scores.scores[training][rows], self._owners[rows], self.draws)
-        return self._tallies[key]
-
-    def _in_medium(self, metric: Metric, medium: str) -> Metric:
+    def in_medium(self, metric: Metric, medium: str) -> Metric:
         return metric.variant(UNWARPED) if medium in self.summary.unwarped else metric
 
-    def _errors(self, training: str, medium: str, methods: list[str]) -> Iterator[tuple[Metric, Rate]]:
-        values, owners = self.scores.scores[training], self._owners
-        good, bad = self.scores.rows(medium, BONA_FIDE, WARPED), self.scores.rows(medium, *methods)
-        errors = detection_rates(
-            values[good], values[bad], bona_fide_owners=owners[good], morph_owners=owners[bad], draws=self.draws
+    def _counted(self, training: str, rows: NDArray[np.int64]) -> Rate:
+        """A rate without values: how many of these trials have a score, and of how many subjects."""
+        scored = self.scores.of(training, self.scores.distinct(rows))
+        owners = scored.owners[~np.isnan(scored.values)]
+        return Rate(np.empty(0), len(owners), len(np.unique(owners[owners >= 0])))
+
+    def _over_threshold(self, training: str, rows: NDArray[np.int64]) -> PerDraw:
+        scored, totals = self.scores.of(training, rows), np.zeros((2, self.draws.shape[1]))
+        scored = scored.where(~np.isnan(scored.values))
+        for start in range(0, len(scored.values), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            weights = weights_of(scored.owners[part], self.draws)
+            totals += [weights[scored.values[part] > self.scores.run.threshold].sum(0), weights.sum(0)]
+        return percent(*totals)
+
+    def _d_eer(
+        self, training: str, setting: Setting, methods: list[str], *, warps: bool = True, pooled: bool = False
+    ) -> Rate:
+        rows = self.scores.classes(setting, methods, warps=warps)
+        good, bad = (self.scores.of(training, each) for each in rows)
+        if pooled:
+            good, bad = (each._replace(folds=np.zeros_like(each.folds)) for each in (good, bad))
+        return self._counted(training, rows[1])._replace(values=fold_rates(good, bad, self.draws).d_eer)
+
+    def _trade_off(
+        self, training: str, medium: str, methods: list[str], *, warps: bool
+    ) -> Iterator[tuple[Metric, Rate]]:
+        """The D-EER, and each rate at fixed values of the other."""
+        rows, end = self.scores.classes(Setting(medium), methods, warps=warps), "" if warps else UNWARPED
+        good, bad = (self.scores.of(training, each) for each in rows)
+        found = fold_rates(good, bad, self.draws, list(OPERATING_PERCENTS.values()))
+        bona_fides, morphs = (self._counted(training, each) for each in rows)
+        yield METRICS["d_eer"].variant(end), morphs._replace(values=found.d_eer)
+        each_fold = " in each fold" if self.scores.run.folds else ""
+        sides = (
+            ("apcer_at_bpcer", found.macer, morphs, found.fewest_bona_fides, "a BSCER", "bona fide"),
+            ("bpcer_at_apcer", found.bscer, bona_fides, found.fewest_morphs, "a MACER", "morph"),
         )
-        self.summary.notes |= {self._in_medium(METRICS[name], medium).name: why for name, why in errors.notes.items()}
-        bona_fides, morphs = self._tally(training, medium, BONA_FIDE, WARPED), self._tally(training, medium, *methods)
-        for name, rate in errors.figures.items():
-            metric = self._in_medium(METRICS[name], medium)
-            yield metric, _over(rate, bona_fides if metric.of_bona_fides else morphs)
+        for name, rates, counted, fewest, fixed, what in sides:
+            for (suffix, target), values in zip(OPERATING_PERCENTS.items(), rates, strict=True):
+                metric = METRICS[f"{name}_{suffix}"].variant(end)
+                if not (resolved := target * fewest >= 100):
+                    reason = f"{fixed} of {unresolved(target, fewest, f'{what} scores{each_fold}')}"
+                    self.summary.notes[metric.name] = reason
+                yield metric, counted._replace(values=np.where(resolved, values, np.nan))
+
+    def _errors(self, training: str, medium: str, methods: list[str]) -> Iterator[tuple[Metric, Rate]]:
         if medium not in self.summary.unwarped:
-            references = self._tally(training, medium, BONA_FIDE)
-            yield METRICS["d_eer"].variant(UNWARPED), _over(equal_error_rate(morphs, references), morphs)
-        yield METRICS["apcer"], _over(morphs.percent_not_above(self._alarm), morphs)
+            yield from self._trade_off(training, medium, methods, warps=True)
+        yield from self._trade_off(training, medium, methods, warps=False)
+        morphs = self.scores.rows(medium, *methods)
+        yield (
+            METRICS["apcer"],
+            self._counted(training, morphs)._replace(values=100 - self._over_threshold(training, morphs)),
+        )
 
     def add_errors(self, training: str, medium: str) -> None:
         """Add the errors on each method, on all of them pooled, and on the worst one in each draw."""
-        self._tallies.clear()
-        methods, pooled, add = morph_methods(self.plan, medium), self._case(training, medium), self.collector.add
+        methods, pooled, add = morph_methods(self.plan, medium), self.case(training, medium), self.collector.add
         errors = {method: dict(self._errors(training, medium, [method])) for method in methods}
         errors[""] = dict(self._errors(training, medium, methods)) if len(methods) > 1 else errors[methods[0]]
         for method, rates in errors.items():
             self._tested.append((training, medium, method))
             for metric, rate in rates.items():
-                add(self._case(training, medium, method), metric, rate)
+                add(self.case(training, medium, method), metric, rate)
         for metric, rate in errors[""].items():
             worst = np.max([errors[method][metric].values for method in methods], axis=0)
             add(pooled, metric.variant("_worst"), rate._replace(values=worst))
+        if self.scores.run.folds:
+            metric = self.in_medium(METRICS["d_eer"], medium).variant("_pooled_folds")
+            add(pooled, metric, self._d_eer(training, Setting(medium), methods, pooled=True))
         for name, image_set in (("bpcer_unwarped", BONA_FIDE), ("bpcer_warped", WARPED)):
-            if (tally := self._tally(training, medium, image_set)).count:
-                add(pooled, METRICS[name], _over(tally.percent_above(self._alarm), tally))
-        values = self.scores.scores[training]
-        good, bad = (Tally(values[self.scores.rows(medium, *sets)]) for sets in ((BONA_FIDE, WARPED), methods))
-        failures = good.failures + bad.failures
-        self.collector.add_value(pooled, METRICS["not_scored"], failures, failures + good.count + bad.count)
-        if not Training.parse(training).method:
-            det = det_curve(bad, good).round(6).tolist()
+            if (counted := self._counted(training, rows := self.scores.rows(medium, image_set))).n:
+                add(pooled, METRICS[name], counted._replace(values=self._over_threshold(training, rows)))
+        good, bad = self.scores.classes(Setting(medium), methods)
+        values = self.scores.scores[training][self.scores.distinct(np.r_[good, bad])]
+        self.collector.add_value(pooled, METRICS["not_scored"], int(np.isnan(values).sum()), len(values))
+        if Training.parse(training).on_all_methods:
+            det = mean_det_curve(self.scores.of(training, good), self.scores.of(training, bad)).round(6).tolist()
             self.summary.curves.append(DetectorCurve(training=training, medium=medium, det=det))
+
+    def add_conditions(self, training: str) -> None:
+        """Add each method's D-EER under each condition, and the worst of them all and of unaltered images."""
+        settings, methods, d_eer = (
+            condition_settings(self.scores.run.settings),
+            morph_methods(self.plan),
+            METRICS["d_eer"],
+        )
+        for warps in (True, False) if settings else ():
+            metric, worst = d_eer.variant("" if warps else UNWARPED), []
+            for method in methods:
+                case = self.case(training, DIGITAL, method)
+                rates = {setting: self._d_eer(training, setting, [method], warps=warps) for setting in settings}
+                for setting, rate in rates.items():
+                    self.collector.add(case, metric.variant(setting.suffix), rate)
+                plain = self.collector.rates[case, metric]
+                worst.append(_worst([plain, *rates.values()], plain))
+                self.collector.add(case, metric.variant(WORST_CASE), worst[-1])
+            pooled = self.case(training)
+            self.collector.add(pooled, metric.variant(WORST_CASE), _worst(worst, self.collector.rates[pooled, metric]))
+
+    def add_left_out(self) -> None:
+        """Add the D-EER on each method without it in training. The rows belong to the training on all methods."""
+        trainings = [each for each in map(Training.parse, self.scores.scores) if each.left_out]
+        for warps in (True, False) if trainings else ():
+            metric, rates = METRICS["d_eer"].variant(("" if warps else UNWARPED) + LEFT_OUT), []
+            for each in trainings:
+                rates.append(self._d_eer(str(each), Setting(), [each.left_out], warps=warps))
+                self.collector.add(self.case(Training(each.media), DIGITAL, each.left_out), metric, rates[-1])
+            worst = _worst(rates, rates[0]._replace(n=sum(rate.n for rate in rates)))
+            self.collector.add(self.case(Training(trainings[0].media)), metric.variant("_worst"), worst)
 
     def add_changes(self) -> None:
         """Add paired differences in D-EER: from training without augmentation, and from digital images."""
         for training, medium, method in self._tested:
-            case, metric = self._case(training, medium, method), self._in_medium(METRICS["d_eer"], medium)
-            plain = self._case(Training.parse(training).plain, medium, method)
+            case, metric = self.case(training, medium, method), self.in_medium(METRICS["d_eer"], medium)
+            plain = self.case(Training.parse(training).plain, medium, method)
             self.collector.add_difference(case, metric, plain, "_augmentation")
             if method or morph_methods(self.plan, medium) == morph_methods(self.plan):
-                self.collector.add_difference(case, metric, self._case(training, DIGITAL, method), "_change")
-
-    def _attempt_rows(self, medium: str, method: str, attempts: Attempts) -> NDArray[np.int64]:
-        """The trial of each morph, contributor and probe. Padding gets the first trial; nothing matches there."""
-        rows = self.scores.rows(medium, method)
-        if not self.scores.run.differential:
-            return rows.reshape(-1, 1, 1)
-        table = np.zeros(attempts.scores.shape, np.int64)
-        table[attempts.real] = rows  # both run over morphs, then contributors, then probes
-        return table
-
-    def add_gate(self, system: str, medium: str) -> None:
-        """Add the share of morphs that pass a recogniser and this detector, each at its threshold in each draw."""
-        scenario, bpcer = (medium, DIGITAL), self.found.study.params.detection.bpcer_percent
-        morphs = {name: self.found.attempts[system, scenario][name] for name in morph_methods(self.plan, medium)}
-        rows = {method: self._attempt_rows(medium, method, attempts) for method, attempts in morphs.items()}
-        match = self.found.thresholds[system, scenario]
-        metric = self._in_medium(METRICS["gate"].variant(f"_{system}"), medium)
-        for training, values in self.scores.scores.items():
-            if Training.parse(training).method:
-                continue
-            bona_fides = self._tally(training, medium, BONA_FIDE, WARPED)
-            alarm = bona_fides.threshold_at(bpcer)
-            if np.isnan(alarm[0]):
-                self.summary.notes["gate"] = f"a BPCER of {unresolved(bpcer, bona_fides.count, 'bona fide scores')}"
-            weights = {
-                name: gate_weights(morphs[name], match, values[rows[name]], alarm, self.draws) for name in morphs
-            }
-            for method, members in {**{name: [name] for name in morphs}, "": list(morphs)}.items():
-                subjects = len(np.unique(np.concatenate([morphs[name].owners for name in members])))
-                passed, count = (
-                    gate_rate([weights[name] for name in members]),
-                    sum(len(morphs[name]) for name in members),
-                )
-                self.collector.add(self._case(training, medium, method), metric, Rate(passed, count, subjects))
+                self.collector.add_difference(case, metric, self.case(training, DIGITAL, method), "_change")

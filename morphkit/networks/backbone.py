@@ -13,8 +13,8 @@ from morphkit.errors import MorphkitError
 _SIDE_PX = 256
 
 
-class PooledStages(nn.Module):
-    """A network's first stages, pooled: N x side x side x 3 uint8 heads in, N x D out."""
+class Stages(nn.Module):
+    """A timm network's first stages, on uint8 images."""
 
     mean: torch.Tensor
     std: torch.Tensor
@@ -28,29 +28,42 @@ class PooledStages(nn.Module):
         self.register_buffer("mean", 255 * torch.tensor(config["mean"]))
         self.register_buffer("std", 255 * torch.tensor(config["std"]))
 
+    def maps(self, images: torch.Tensor) -> list[torch.Tensor]:
+        """Each stage's N x H x W x C maps."""
+        found = self.network(((images - self.mean) / self.std).permute(0, 3, 1, 2))
+        return [maps if self.channels_last else maps.permute(0, 2, 3, 1) for maps in found]
+
+
+class PooledStages(Stages):
+    """A network's first stages, pooled: N x side x side x 3 uint8 heads in, N x D out."""
+
     def forward(self, heads: torch.Tensor) -> torch.Tensor:
         pooled = []
-        for maps in self.network(((heads - self.mean) / self.std).permute(0, 3, 1, 2)):
-            maps = maps if self.channels_last else maps.permute(0, 2, 3, 1)
+        for maps in self.maps(heads):
             side = maps.shape[1]
             face = maps[:, side // 4 : side * 15 // 16, side * 3 // 16 : side * 13 // 16]
             pooled += [maps.mean((1, 2)), face.mean((1, 2))]
         return torch.cat(pooled, 1)
 
 
-def load_backbone(model: str, weights: Path, stages: int) -> PooledStages:
+def first_stages(model: str, weights: Path | None, stages: int) -> Any:
+    """timm's network, cut off after some feature maps. Without `weights` it is random."""
     if not timm.is_model(model):
         raise MorphkitError(f"timm has no model '{model}'")
     try:
-        network = timm.create_model(
+        return timm.create_model(
             model,
-            pretrained=True,
-            pretrained_cfg_overlay={"state_dict": load_file(weights), "custom_load": False},
+            pretrained=weights is not None,
+            pretrained_cfg_overlay={"state_dict": load_file(weights), "custom_load": False} if weights else None,
             features_only=True,
             out_indices=tuple(range(stages)),
         )
     except Exception as error:  # timm and safetensors raise many kinds
         raise MorphkitError(
-            f"{weights}: not safetensors weights of a {model} with {stages} stages ({type(error).__name__})"
+            f"{weights or 'the detector'}: not safetensors weights of a {model} with {stages} stages "
+            f"({type(error).__name__})"
         ) from None
-    return PooledStages(network)
+
+
+def load_backbone(model: str, weights: Path, stages: int) -> PooledStages:
+    return PooledStages(first_stages(model, weights, stages))

@@ -1,17 +1,25 @@
 """One detector's scores on one dataset, on disk."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise, product
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from morphkit.detection import THRESHOLD
+from morphkit.detection.card import TrainedOn
+from morphkit.detection.rates import ClassScores
 from morphkit.detection.trained import SUFFIX
 from morphkit.files import read_json, write_json
-from morphkit.study.detector_trials import Trial
-from morphkit.study.layout import measurements
-from morphkit.study.params import DetectionSettings
+from morphkit.study.detector_settings import DetectionSettings
+from morphkit.study.detector_trials import WARPED, Trial
+from morphkit.study.layout import BONA_FIDE, DIGITAL, measurements
+from morphkit.study.plan import ComparisonPlan
 from morphkit.tables import read_own_table, write_table
 
 WAITING = "waiting.txt"  # in place of the scores, while a print run has too few scans
@@ -19,7 +27,9 @@ WAITING = "waiting.txt"  # in place of the scores, while a print run has too few
 
 class FoldSizes(BaseModel):
     count: int
-    morphs: int  # the digital morphs, all of which are tested
+    subjects: int  # that some fold tests
+    morphs: int  # the digital morphs that are tested
+    of_morphs: int  # all digital morphs
     fewest: int  # that a fold trains on
     most: int
 
@@ -33,13 +43,43 @@ class DetectorRun(BaseModel):
     precision: str
     differential: bool
     settings: DetectionSettings
+    control: bool = False
+    end_to_end: bool = False  # it is a network that was trained on images made as it went
+    threshold: float = THRESHOLD
     trainings: list[str] = []
     skipped: dict[str, str] = {}  # why each other training was not possible
-    folds: FoldSizes | None = None  # none for a pretrained detector
+    folds: FoldSizes | None = None  # none for a detector that is tested as given
+    trained_on: TrainedOn | None = None  # if morphkit trained it on another dataset
+    unfamiliar: dict[str, int] = {}  # then, by medium, the images that are unlike those of its training
+
+
+class Setting(NamedTuple):
+    """What a detector is tested under: a medium, or a condition of digital images."""
+
+    medium: str = DIGITAL
+    condition: str = ""
+    morphs_alone: bool = False  # the bona fides are left as they are
+
+    def __str__(self) -> str:
+        return self.condition + " on morphs alone" * self.morphs_alone if self.condition else self.medium
+
+    @property
+    def suffix(self) -> str:
+        """The end of a metric's name under this condition."""
+        return f"_{self.condition}" + "_on_morphs" * self.morphs_alone if self.condition else ""
+
+
+def condition_settings(settings: DetectionSettings) -> list[Setting]:
+    return [Setting(DIGITAL, *each) for each in product(settings.conditions, (False, True))]
 
 
 def scores_folder(dataset: str, detector: str) -> Path:
     return measurements(dataset, "detection", detector)
+
+
+def transfer_folder(dataset: str, detector: str) -> Path:
+    """The folder that holds the scores of the detector as each other dataset trained it, under that one's name."""
+    return measurements(dataset, "transfer", detector)
 
 
 def models_folder(dataset: str, detector: str) -> Path:
@@ -50,34 +90,71 @@ def model_name(training: object) -> str:
     return str(training).replace(":", ".") + SUFFIX
 
 
-def write_scores(
-    folder: Path,
-    trials: Sequence[Trial],
-    notes: Mapping[str, Sequence[object]],
-    scores: Mapping[str, NDArray[np.float64]],
-    run: DetectorRun,
-) -> None:
-    """Write a row for each trial, with the columns of `notes` and then a score for each training."""
-    columns = [*notes.values(), *(each.tolist() for each in scores.values())]
-    rows = ((*trial, *cells) for trial, *cells in zip(trials, *columns, strict=True))
-    write_table(folder / "scores.csv", [*Trial._fields, *notes, *(f"score@{name}" for name in scores)], rows)
-    write_json(folder / "detector.json", {**run.model_dump(), "trainings": list(scores)})
+def read_run(folder: Path) -> DetectorRun:
+    return DetectorRun(**read_json(folder / "detector.json"))
 
 
-def read_run(dataset: str, detector: str) -> DetectorRun:
-    return DetectorRun(**read_json(scores_folder(dataset, detector) / "detector.json"))
-
-
+@dataclass(frozen=True)
 class DetectorScores:
-    def __init__(self, dataset: str, detector: str) -> None:
-        self.run = read_run(dataset, detector)
-        rows = read_own_table(scores_folder(dataset, detector) / "scores.csv")
-        self.trials = [Trial(*(row[column] for column in Trial._fields)) for row in rows]
-        self.failures = [row["failure"] for row in rows]
-        self.scores = {name: np.array([float(row[f"score@{name}"]) for row in rows]) for name in self.run.trainings}
-        self._rows: dict[tuple[str, str], list[int]] = {}
-        for row, trial in enumerate(self.trials):
-            self._rows.setdefault((trial.medium, trial.set), []).append(row)
+    """A row for each trial and fold that scored it. A detector that is tested as given has one fold."""
 
-    def rows(self, medium: str, *sets: str) -> NDArray[np.int64]:
-        return np.array([row for name in sets for row in self._rows.get((medium, name), ())], np.int64)
+    plan: ComparisonPlan
+    run: DetectorRun
+    trials: Sequence[Trial]
+    folds: NDArray[np.int64]  # from 0
+    failures: Sequence[str]
+    scores: dict[str, NDArray[np.float64]]  # by training
+
+    def write(self, folder: Path) -> None:
+        columns = {"failure": self.failures, **({"fold": (self.folds + 1).tolist()} if self.run.folds else {})}
+        columns |= {f"score@{training}": scores.tolist() for training, scores in self.scores.items()}
+        rows = ((*trial, *cells) for trial, *cells in zip(self.trials, *columns.values(), strict=True))
+        write_table(folder / "scores.csv", [*Trial._fields, *columns], rows)
+        write_json(folder / "detector.json", {**self.run.model_dump(), "trainings": list(self.scores)})
+
+    @classmethod
+    def read(cls, plan: ComparisonPlan, folder: Path) -> Self:
+        run, rows = read_run(folder), read_own_table(folder / "scores.csv")
+        trials = [Trial(*(row[column] for column in Trial._fields)) for row in rows]
+        folds = np.array([int(row.get("fold", 1)) - 1 for row in rows])
+        scores = {name: np.array([float(row[f"score@{name}"]) for row in rows]) for name in run.trainings}
+        return cls(plan, run, trials, folds, [row["failure"] for row in rows], scores)
+
+    @cached_property
+    def _rows(self) -> dict[tuple[str, str, str], list[int]]:
+        rows: dict[tuple[str, str, str], list[int]] = {}
+        for row, trial in enumerate(self.trials):
+            rows.setdefault((trial.medium, trial.set, trial.condition), []).append(row)
+        return rows
+
+    @cached_property
+    def _owners(self) -> NDArray[np.int64]:
+        """The subjects whose draws weigh each row. A bona fide, warped or not, shows one."""
+        first = self.plan.numbers([trial.subject for trial in self.trials])
+        second = self.plan.numbers([trial.partner or trial.subject for trial in self.trials])
+        return np.column_stack([first, np.where([trial.is_morph for trial in self.trials], second, -1)])
+
+    @cached_property
+    def _is_first(self) -> NDArray[np.bool_]:
+        """Whether each row is its trial's first. A trial's rows follow one another."""
+        return np.array([True, *(a != b for a, b in pairwise(self.trials))])
+
+    def rows(self, medium: str, *sets: str, condition: str = "") -> NDArray[np.int64]:
+        return np.array([row for name in sets for row in self._rows.get((medium, name, condition), ())], np.int64)
+
+    def distinct(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        """One of the rows of each trial."""
+        return rows[self._is_first[rows]]
+
+    def of(self, training: str, rows: NDArray[np.int64]) -> ClassScores:
+        return ClassScores(self.scores[training][rows], self._owners[rows], self.folds[rows])
+
+    def classes(
+        self, setting: Setting, methods: Sequence[str], *, warps: bool = True
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The rows of the bona fides, and of the methods' morphs."""
+        sets, condition = (BONA_FIDE, WARPED)[: 1 + warps], "" if setting.morphs_alone else setting.condition
+        return (
+            self.rows(setting.medium, *sets, condition=condition),
+            self.rows(setting.medium, *methods, condition=setting.condition),
+        )

@@ -1,65 +1,53 @@
-"""One detector's score for one photo file."""
+"""One detector's scores for photo files."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from morphkit import detection, recognition
-from morphkit.detection import Detector, PretrainedDetector, TemplateDetector, run_detector
-from morphkit.detection.framing import reframe
-from morphkit.detection.trained import ModelRecord, TrainedDetector, TrainedOn, load_trained
-from morphkit.errors import MorphkitError, suggestion
-from morphkit.faces.align import crop_face
+from morphkit import detection
+from morphkit.detection import THRESHOLD, PretrainedDetector, StoredDetector
+from morphkit.detection.card import Card, TestedOn, TrainedOn
+from morphkit.errors import MorphkitError, SampleError, suggestion
 from morphkit.faces.detect import find_face, find_landmarks
 from morphkit.faces.portrait import PORTRAIT_PX, make_portrait
-from morphkit.files import sha256
-from morphkit.images import Image, decode_image, errors_about
-from morphkit.recognition import Recognizer
-from morphkit.recognition.photos import embed_photos
-from morphkit.settings import Kinds, build
-from morphkit.study.components import load_study
+from morphkit.images import Image, decode_image
+from morphkit.parallel import batched, parallel_map
+from morphkit.study.components import Study, load_study
+from morphkit.study.detector_model import DetectorModel, Framing, Seen, build_kind, model_of, open_trained
 from morphkit.study.detector_scores import model_name, models_folder, read_run, scores_folder
 from morphkit.study.detector_trials import default_training
 from morphkit.study.layout import PARAMS
-from morphkit.study.params import import_from_inputs
-from morphkit.traits import HasWeights, traits_of
+
+_BATCH = 256
+
+Photos = tuple[Path, ...]
+"""A document's photo; with a live one, for a differential detector."""
 
 
 @dataclass(frozen=True)
 class Verdict:
-    score: float  # from 0 to 1, where 1 is a morph
+    score: float | None  # from 0 to 1, where 1 is a morph; None for an unfamiliar image, unless it was asked for
     kind: str
     trained_on: TrainedOn | None  # unknown for a detector that morphkit did not train
+    tested_on: TestedOn | None = None
+    threshold: float = THRESHOLD  # a score above it calls the image a morph
+    unfamiliar: bool = False  # the image is unlike any that the detector was trained on
 
 
-def _build(kinds: Kinds, kind: str, options: dict[str, Any]) -> Any:
-    if kind not in kinds:
-        import_from_inputs()
-    return build(kinds, kind, options)
+def deployed_file(dataset: str, name: str, training: str = "") -> Path:
+    """The file of a study's trained detector; by default, of the training to deploy."""
+    trainings = read_run(scores_folder(dataset, name)).trainings
+    if training and training not in trainings:
+        raise MorphkitError(f"{name} was not trained on '{training}'; {suggestion(training, trainings)}")
+    return models_folder(dataset, name) / model_name(training or default_training(trainings))
 
 
-def _rebuild(kinds: Kinds, part: ModelRecord, trust: Collection[str], options: dict[str, Any]) -> Any:
-    """What a card describes, with the weights that it was trained with."""
-    if part.kind not in kinds and part.kind not in trust:
-        raise MorphkitError(f"the detector needs the code '{part.kind}'; to run that, name it with --trust")
-    if set(options) - {"weights"}:
-        raise MorphkitError("a trained detector keeps its settings; only the place of its `weights` can be set")
-    model = _build(kinds, part.kind, {**part.settings, **options})
-    if isinstance(model, HasWeights) and sorted(map(sha256, model.weight_files())) != sorted(part.weights.values()):
-        raise MorphkitError(f"these are not the weights of {part.kind} that the detector was trained with")
-    return model
-
-
-def _trained_in_study(name: str, training: str, datasets: Collection[str]) -> Path:
-    found = []
-    for dataset in (each for each in datasets if scores_folder(each, name).is_dir()):
-        trainings = read_run(dataset, name).trainings
-        if training and training not in trainings:
-            raise MorphkitError(f"{name} was not trained on '{training}'; {suggestion(training, trainings)}")
-        found.append(models_folder(dataset, name) / model_name(training or default_training(trainings)))
+def _trained_in_study(study: Study, name: str, training: str) -> Path:
+    found = [deployed_file(each, name, training) for each in study.datasets if scores_folder(each, name).is_dir()]
     if not found:
         raise MorphkitError(f"the detector {name} is not trained yet; run `dvc repro`")
     if len(found) > 1:
@@ -67,87 +55,104 @@ def _trained_in_study(name: str, training: str, datasets: Collection[str]) -> Pa
     return found[0]
 
 
+def _seen(size: int, path: Path) -> Seen:
+    """A photo as a study would show it: it becomes a portrait, in which its face is then found anew."""
+    image = decode_image(path)
+    if image.shape[:2] == (size, size):
+        face = find_face(image)
+    else:
+        image = make_portrait(image, size).image
+        face = find_face(image, alone=False)
+    return Seen(image, face, find_landmarks(image, face))
+
+
+def _inputs(framing: Framing, size: int, photos: Photos) -> list[Image] | tuple[Path, str]:
+    """The model's inputs; or the photo that cannot be used, and why."""
+    seen = []
+    for path in photos:
+        try:
+            seen.append(_seen(size, path))
+        except SampleError as error:
+            return path, str(error)
+    return framing.inputs(seen)
+
+
 class PhotoDetector:
     """A detector that scores photo files.
 
-    `source` is a trained file, an ONNX file, `module:Class`, or a detector of the study in this folder.
+    `source` is a trained file, an ONNX file, `module:Class`, or a detector of the study in this folder. An image that
+    is unlike those of its training gets no score, unless `score_unfamiliar` is set.
     """
 
-    def __init__(self, source: Path | str, *, trust: Collection[str] = (), **options: Any) -> None:
-        self.trained: TrainedDetector | None = None
-        self.recognizer: Recognizer | None = None
-        self.model: Detector
-        self.size = PORTRAIT_PX
+    def __init__(
+        self, source: Path | str, *, trust: Collection[str] = (), score_unfamiliar: bool = False, **options: Any
+    ) -> None:
+        self.size, self.score_unfamiliar = PORTRAIT_PX, score_unfamiliar
+        self.detector = self._open(source, trust, options)
+        self.kind, self.trained = self.detector.kind, self.detector.trained
+        self.card: Card | None = self.trained.card if self.trained else None
+        self.threshold = self.card.threshold if self.card else THRESHOLD
+        if self.card:
+            self.size = self.card.portrait_size
+
+    def _open(self, source: Path | str, trust: Collection[str], options: dict[str, Any]) -> DetectorModel:
         name, _, training = str(source).partition("@")
         if (path := Path(source)).is_file() and path.suffix.lower() == ".onnx":
-            self.kind, self.model = "onnx", build(detection.KINDS, "onnx", {**options, "weights": path})
-        elif path.is_file():
-            self._load(path, trust, options)
-        elif ":" in name:
-            self.kind, self.model = name, _build(detection.KINDS, name, options)
-            if not isinstance(self.model, PretrainedDetector):
+            return DetectorModel("onnx", build_kind(detection.KINDS, "onnx", {**options, "weights": path}))
+        if path.is_file():
+            return open_trained(path, trust, **options)
+        if ":" in name:
+            if not isinstance(model := build_kind(detection.KINDS, name, options), PretrainedDetector):
                 raise MorphkitError(f"{name} has no `score`; a detector with `features` is trained in a study")
-        elif PARAMS.is_file() and not path.suffix:
-            self._from_study(name, training, trust, options)
-        else:
-            raise MorphkitError(
-                f"{source}: no such file. morphkit ships no trained detector: a study trains them into data/detectors/"
-            )
+            return DetectorModel(name, model)
+        if PARAMS.is_file() and not path.suffix:
+            return self._from_study(name, training, trust, options)
+        raise MorphkitError(
+            f"{source}: no such file. morphkit ships no trained detector: a study trains them into data/detectors/"
+        )
 
-    def _load(self, path: Path, trust: Collection[str], options: dict[str, Any]) -> None:
-        self.trained = load_trained(path)
-        card = self.trained.card
-        self.kind, self.size = card.detector.kind, card.portrait_size
-        self.model = _rebuild(detection.KINDS, card.detector, trust, {} if card.recognizer else options)
-        if isinstance(self.model, PretrainedDetector) or isinstance(self.model, TemplateDetector) != bool(
-            card.recognizer
-        ):
-            raise MorphkitError(f"{path}: its card does not describe a trained {self.kind}")
-        if card.recognizer:
-            self.recognizer = _rebuild(recognition.KINDS, card.recognizer, trust, options)
-
-    def _from_study(self, name: str, training: str, trust: Collection[str], options: dict[str, Any]) -> None:
+    def _from_study(self, name: str, training: str, trust: Collection[str], options: dict[str, Any]) -> DetectorModel:
         study = load_study()
-        component = study.detectors[name]
-        self.kind, self.model, self.size = component.kind, component.model, study.params.portrait.size
-        if not isinstance(self.model, PretrainedDetector):
+        self.size = study.params.portrait.size
+        if not isinstance(study.detectors[name].model, PretrainedDetector | StoredDetector):
             own = [each.kind for each in (*study.detectors.values(), *study.recognizers.values())]
-            self._load(_trained_in_study(name, training, study.datasets), [*trust, *own], options)
-        elif options:
+            return open_trained(_trained_in_study(study, name, training), [*trust, *own], **options)
+        if options:
             raise MorphkitError(f"{name} takes its settings from {PARAMS}")
+        return model_of(study.detectors[name])
 
-    def _input(self, path: Path | str) -> Image:
-        """The model's input, made as a study makes it: a photo becomes a portrait, and its face is then found anew."""
-        with errors_about(path):
-            image = decode_image(Path(path))
-            if image.shape[:2] == (self.size, self.size):
-                find_face(image)  # refuses two faces, as framing does
-            else:
-                image = make_portrait(image, self.size).image
-            box = find_face(image, alone=False)
-            if self.recognizer:
-                return crop_face(image, box, self.recognizer.alignment)
-            return reframe(image, find_landmarks(image, box), traits_of(self.model).side)
+    def check_live(self, given: bool) -> None:
+        if self.detector.differential != given:
+            kind = "looks at one image, and takes no live photo" if given else "needs a live photo"
+            raise MorphkitError(f"the detector {self.kind} {kind} (--live)")
+
+    def _verdict(self, score: float, unfamiliar: bool) -> Verdict:
+        shown = None if unfamiliar and not self.score_unfamiliar else score
+        trained_on, tested_on = (self.card.trained_on, self.card.tested_on) if self.card else (None, None)
+        return Verdict(shown, self.kind, trained_on, tested_on, self.threshold, unfamiliar)
+
+    def detect_each(self, jobs: Sequence[Photos]) -> Iterator[Verdict | tuple[Path, str]]:
+        """Each job's verdict; or the photo that cannot be used, and why."""
+        for batch in batched(jobs, _BATCH):
+            # All are framed first, since workers and a network's threads would fight over the cores.
+            found = list(parallel_map(partial(_inputs, self.detector.framing, self.size), batch, chunk=8))
+            if framed := [each for each in found if isinstance(each, list)]:
+                outputs = self.detector.outputs(*map(np.stack, zip(*framed, strict=True)))
+                judged = zip(*(column.tolist() for column in self.detector.judge(outputs)), strict=True)
+            for photos, each in zip(batch, found, strict=True):
+                if isinstance(each, tuple):
+                    yield each
+                else:
+                    score, unfamiliar = next(judged)
+                    failure = photos[0], f"{self.kind} gave no score"
+                    yield self._verdict(score, unfamiliar) if np.isfinite(score) else failure
 
     def detect(self, image: Path | str, live: Path | str | None = None) -> Verdict:
-        if traits_of(self.model).differential != (live is not None):
-            kind = "needs a live photo" if live is None else "looks at one image, and takes no live photo"
-            raise MorphkitError(f"the detector {self.kind} {kind} (--live)")
-        paths = [path for path in (image, live) if path is not None]
-        inputs = [self._input(path) for path in paths]
-        if isinstance(self.model, TemplateDetector):
-            assert self.recognizer is not None
-            document, probe = embed_photos(self.recognizer, paths, inputs)[:, None]
-            output = self.model.compare(document, probe, self.recognizer.metric)
-        else:
-            output = run_detector(self.model, *np.stack(inputs)[:, None])
-        if self.trained:
-            if output.shape[1] != (expected := len(self.trained.classifier.weights)):
-                raise MorphkitError(f"{self.kind} gives {output.shape[1]} features, but was trained with {expected}")
-            output = self.trained.classifier.score(output)
-        if not np.isfinite(output).all():
-            raise MorphkitError(f"{image}: {self.kind} gave no score")
-        return Verdict(output.item(), self.kind, self.trained.card.trained_on if self.trained else None)
+        self.check_live(live is not None)
+        [found] = self.detect_each([tuple(Path(path) for path in (image, live) if path is not None)])
+        if isinstance(found, tuple):
+            raise SampleError(f"{found[0]}: {found[1]}")
+        return found
 
 
 def detect_photo(image: Path | str, detector: Path | str, live: Path | str | None = None, **options: Any) -> Verdict:

@@ -48,6 +48,15 @@ def plain_texture(portrait):
     return np.concatenate([*parts, np.quantile(rings, [0.1, 0.3, 0.5, 0.7, 0.9], axis=1)], axis=None)
 
 
+def plain_fold_eer(bona_fide, morph):
+    """The mean of the folds' D-EERs. Each class is a list of a fold and a score."""
+    by_fold = [
+        [[score for own, score in scores if own == fold and score == score] for scores in (bona_fide, morph)]
+        for fold in {fold for fold, _ in morph}
+    ]
+    return np.mean([plain_eer(good, bad) for good, bad in by_fold if good and bad])
+
+
 def plain_eer(bona_fide, morph, weights=None):
     labels = np.r_[np.zeros(len(bona_fide)), np.ones(len(morph))]
     bpcer, caught, _ = roc_curve(labels, np.r_[bona_fide, morph], sample_weight=weights, drop_intermediate=False)

@@ -12,7 +12,8 @@ from morphkit.detection.differential import Differential
 from morphkit.detection.framing import reframe
 from morphkit.detection.onnx import OnnxDetector
 from morphkit.detection.texture import TextureDetector
-from morphkit.detection.trained import Card, TrainedDetector, load_trained, save_trained
+from morphkit.detection.card import Card
+from morphkit.detection.trained import TrainedDetector, load_trained, save_trained
 from morphkit.detection.training import Classifier
 from morphkit.images import write_image
 from morphkit.origin import morph_origin
@@ -29,7 +30,7 @@ def photo(tmp_path, monkeypatch):
     return tmp_path / "photo.png"
 
 
-def trained_file(path, kind="texture", size=TEXTURE_FEATURES):
+def trained_file(path, kind="texture", size=TEXTURE_FEATURES, familiarity=None):
     counts = dict.fromkeys(["subjects", "bona_fides", "warped", "morphs"], 12)
     card = Card(
         detector={"kind": kind, "settings": {}, "weights": {}},
@@ -37,7 +38,9 @@ def trained_file(path, kind="texture", size=TEXTURE_FEATURES):
         portrait_size=600,
         trained_on={"dataset": "lab", "label": "", "media": ["digital", "simulated"], "methods": ["gan"], **counts},
     )
-    save_trained(path, TrainedDetector(card, Classifier(np.random.default_rng(0).normal(size=size) / size, 0.25)))
+    save_trained(
+        path, TrainedDetector(card, Classifier(np.random.default_rng(0).normal(size=size) / size, 0.25), familiarity)
+    )
     return path
 
 
@@ -172,7 +175,7 @@ def test_other_files_are_refused(photo):
     for changed, card, cause in [
         ({}, None, "not a whole detector"),
         ({}, {"morphkit_detector": "{}"}, "card is damaged"),
-        ({"format": np.array([2])}, {"morphkit_detector": "{}"}, "has format 2"),
+        ({"format": np.array([3])}, {"morphkit_detector": "{}"}, "has format 3"),
     ]:
         save_file(tensors | changed, model, card)
         with pytest.raises(MorphkitError, match=cause):

@@ -7,7 +7,8 @@ from sklearn.linear_model import LogisticRegression
 
 from morphkit import MorphkitError
 from morphkit.detection.folds import Folds
-from morphkit.detection.training import Examples, held_out_scores, train
+from morphkit.detection import training
+from morphkit.detection.training import Examples, train
 from tests.detection.plain import plain_eer
 
 
@@ -20,19 +21,34 @@ def examples_of(features, is_morph, owners, media="digital"):
     return Examples(features.__getitem__, np.isfinite(features).all(1), is_morph, owners, np.full(len(owners), media))
 
 
+def held_out_scores(examples, chosen, folds):
+    """One score for each image."""
+    return training.held_out_scores(examples, chosen, folds, folds.tests(examples.owners, np.ones_like(chosen)))
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_no_subject_is_on_both_sides_and_every_image_is_tested(seed):
     rng = np.random.default_rng(seed)
     groups = int(rng.integers(3, 11))
     strata = rng.choice(["a", "b", "c"], rng.integers(2 * groups, 60))
     folds, owners = Folds(strata, groups, seed), rng.permuted(every_image(len(strata)), axis=1)
-    tester = folds.testing(owners)
+    is_morph = owners[:, 0] != owners[:, 1]
+    rows, tester = folds.tests(owners, is_morph)
     assert set(tester) == set(range(groups * (groups - 1) // 2))
+    assert np.array_equal(np.bincount(rows), np.where(is_morph, 1, groups - 1))
     for fold in range(len(folds)):
-        trained, tested = set(owners[folds.training(fold, owners)].flat), set(owners[tester == fold].flat)
+        trained, tested = set(owners[folds.training(fold, owners)].flat), set(owners[rows[tester == fold]].flat)
         assert trained and tested and not trained & tested
     for stratum in set(strata):
         assert np.ptp(np.bincount(folds.group[strata == stratum], minlength=groups)) <= 1
+
+
+def test_fewer_folds_test_every_image_that_one_of_them_has_not_seen():
+    folds, owners = Folds([""] * 20, most=2), every_image(20)
+    rows, tester = folds.tests(owners, np.ones(len(owners), bool))
+    unseen = [~folds.trains(fold)[owners].any(1) for fold in range(2)]
+    assert len(folds) == 2 and np.array_equal(rows, np.flatnonzero(unseen[0] | unseen[1]))
+    assert np.array(unseen)[tester, rows].all()
 
 
 def test_a_score_owes_nothing_to_other_images_of_its_subjects():

@@ -19,9 +19,10 @@ from morphkit.pipeline.validation import validate
 from morphkit.study.components import load_study
 from morphkit.study.detector_trials import WARPED, Training
 from morphkit.study.image_sets import PENDING, read_index, write_index
+from morphkit.pipeline.detectors.linear import LinearTrainer
 from morphkit.study.plan import ComparisonPlan
 from morphkit.tables import read_own_table
-from tests.detection.plain import plain_eer
+from tests.detection.plain import plain_eer, plain_fold_eer
 from tests.detection.test_backbone import random_weights
 from tests.support import Study, orl_photo, refusal, tiny_study
 
@@ -70,6 +71,18 @@ def table(study, detector, name="scores"):
     return read_own_table(study.folder / f"data/measurements/orl/detection/{detector}/{name}.csv")
 
 
+def scores_of(rows, training, name, medium="digital", condition=""):
+    """The fold and the score of each of a set's rows that has a score."""
+    own = (row for row in rows if (row["medium"], row["set"], row["condition"]) == (medium, name, condition))
+    return [(row.get("fold"), float(row[f"score@{training}"])) for row in own if not row["failure"]]
+
+
+def alarms_of(bona_fides):
+    """Each fold's threshold at a BSCER of 5%."""
+    by_fold = {fold: sorted(score for own, score in bona_fides if own == fold) for fold, _ in bona_fides}
+    return {fold: scores[-1 - len(scores) // 20] for fold, scores in by_fold.items()}
+
+
 @pytest.mark.parametrize(
     ("sections", "cause"),
     [
@@ -79,6 +92,9 @@ def table(study, detector, name="scores"):
         ({"detectors": {"own": {"kind": "collections:Counter"}}}, "has no `score`"),
         ({"detection": {"augment": ["inkjet"]}}, "not one of the study's simulated media"),
         ({"detection": {"warps_from": "landmark"}}, "warps without blending"),
+        ({"detection": {"conditions": ["jpg"]}}, "'jpeg', 'jpeg2000'"),
+        ({"detection": {"across": ["orl"]}}, "needs a second dataset"),
+        ({"detection": {"across": ["olr"]}}, "no dataset of photos"),
         ({"detection": {"group": 3}}, "did you mean 'groups'"),
     ],
 )
@@ -93,7 +109,7 @@ def test_a_small_study_needs_fewer_groups(study_copy):
     message = refusal("stage", "detection", "orl", "texture", cwd=study_copy.folder)
     assert "too few subjects for the folds: 5 groups need at least 10 subjects, and there are 8" in message
     study_copy.set(detection={"groups": 3})
-    assert study_copy.repro("results") == ["check", "detection@orl-texture", "results"]
+    assert study_copy.repro("results") == ["check", "detection@orl-texture", "transfer@orl-texture", "results"]
     assert study_copy.results().one(system="texture@digital", metric="d_eer", enrolled="digital").n == 28
 
 
@@ -112,7 +128,8 @@ def test_the_folds_are_disjoint_and_every_morph_is_tested(study, detector):
 
 
 def new_experiment(detector):
-    return Experiment(load_study(), "orl", ComparisonPlan.read("orl"), detector)
+    experiment = Experiment(load_study(), "orl", detector)
+    return LinearTrainer(experiment, experiment.folds())
 
 
 @slow
@@ -125,7 +142,8 @@ def test_shuffled_labels_give_chance(study, detector):
 
     def d_eer(is_morph):
         chosen = experiment.chosen(Training(("digital", "simulated")))
-        scores = held_out_scores(replace(examples, is_morph=is_morph), chosen, experiment.folds)
+        once = experiment.folds.tests(examples.owners, np.ones_like(chosen))
+        scores = held_out_scores(replace(examples, is_morph=is_morph), chosen, experiment.folds, once)
         return plain_eer(scores[examples.usable & ~is_morph], scores[examples.usable & is_morph])
 
     for seed in range(3):
@@ -141,22 +159,25 @@ def test_results_follow_from_the_scores(study):
     for training in ("digital", "simulated", "digital+simulated", "digital:spliced", "digital+simulated:landmark"):
         for medium in ("digital", "simulated"):
             own = found.where(system=f"texture@{training}", enrolled=medium)
-            scores = {
-                name: np.array(
-                    [float(r[f"score@{training}"]) for r in rows if (r["medium"], r["set"]) == (medium, name)]
-                )
-                for name in ("bona_fide", WARPED, "landmark", "spliced")
-            }
-            plain, warped, landmark, spliced = (each[~np.isnan(each)] for each in scores.values())
-            good, bad = np.r_[plain, warped], np.r_[landmark, spliced]
-            eer[training, medium] = plain_eer(good, bad)
+            plain, warped, landmark, spliced = (
+                scores_of(rows, training, name, medium) for name in ("bona_fide", WARPED, "landmark", "spliced")
+            )
+            good, bad = plain + warped, landmark + spliced
+            eer[training, medium] = plain_fold_eer(good, bad)
             expected = {
                 "d_eer": eer[training, medium],
-                "d_eer_worst": max(plain_eer(good, landmark), plain_eer(good, spliced)),
-                "d_eer_unwarped": plain_eer(plain, bad),
-                "bpcer_warped": 100 * np.mean(warped > 0.5),
-                "apcer": 100 * np.mean(bad <= 0.5),
-                "apcer_at_bpcer_5": 100 * np.mean(bad <= np.sort(good)[::-1][len(good) // 20]),
+                "d_eer_worst": max(plain_fold_eer(good, landmark), plain_fold_eer(good, spliced)),
+                "d_eer_unwarped": plain_fold_eer(plain, bad),
+                "d_eer_pooled_folds": plain_eer(*([score for _, score in each] for each in (good, bad))),
+                "bpcer_warped": 100 * np.mean([score > 0.5 for _, score in warped]),
+                "apcer": 100 * np.mean([score <= 0.5 for _, score in bad]),
+                "apcer_at_bpcer_5": 100
+                * np.mean(
+                    [
+                        np.mean([score <= alarm for own, score in bad if own == fold])
+                        for fold, alarm in alarms_of(good).items()
+                    ]
+                ),
             }
             assert {name: own.one(method="", metric=name).value for name in expected} == pytest.approx(expected)
     cost = found.one(system="texture@digital", method="", metric="d_eer_change").value
@@ -178,11 +199,13 @@ def test_the_gate_follows_from_both_systems_scores(study):
     folder = study.folder / "data/results/orl/scores/simulated-digital"
     match = json.loads((folder / "thresholds.json").read_text())["dlib"][0]
     rows = [row for row in table(study, "differential") if row["medium"] == "simulated" and not row["failure"]]
-    good = sorted((float(row["score@digital"]) for row in rows if row["set"].startswith("bona_fide")), reverse=True)
+    alarms = alarms_of(
+        [each for name in ("bona_fide", WARPED) for each in scores_of(rows, "digital", name, "simulated")]
+    )
     quiet = {
         (row["name"], row["live"])
         for row in rows
-        if row["set"] == "landmark" and float(row["score@digital"]) <= good[len(good) // 20]
+        if row["set"] == "landmark" and float(row["score@digital"]) <= alarms[row["fold"]]
     }
     through = {}
     for row in read_own_table(folder / "morphs/landmark.csv"):
@@ -267,7 +290,7 @@ def test_a_rerun_gives_the_same_bytes_and_follows_its_recognizer(copy):
     assert copy.outputs() == before
     copy.set(recognizers={"dlib": {"kind": "lbp"}})
     ran = copy.repro("stages/detection/dvc.yaml")
-    assert ran == ["check", "detection@orl-differential"]
+    assert [name for name in ran if not name.startswith("transfer@")] == ["check", "detection@orl-differential"]
 
 
 @pytest.mark.slow

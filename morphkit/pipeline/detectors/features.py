@@ -3,33 +3,31 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.cache import Cache, digest
-from morphkit.detection import Detector, PixelDetector, TemplateDetector, run_detector
-from morphkit.detection.framing import SIDE_PX, reframe
-from morphkit.errors import MorphkitError, SampleError
-from morphkit.faces.detect import Points, find_landmarks
-from morphkit.files import sha256
-from morphkit.fingerprint import code_digest
-from morphkit.images import Image, decode_image
+from morphkit.detection import TemplateDetector
+from morphkit.detection.framing import SIDE_PX
+from morphkit.errors import MorphkitError
+from morphkit.images import Image
 from morphkit.parallel import batched, network_map, parallel_map
+from morphkit.pipeline.detectors.viewing import Viewer
 from morphkit.recognition import Recognizer
-from morphkit.study.components import Component
-from morphkit.study.crops import Faces
-from morphkit.study.embedding import Output, cached_outputs, device_of, embed_files, keys_of, model_cache
+from morphkit.recognition.scores import template_fault
+from morphkit.study.detector_model import DetectorModel
+from morphkit.study.detector_trials import Sources
+from morphkit.study.embedding import Output, cached_outputs, device_of, embed_files, model_cache
 from morphkit.study.progress import track
 from morphkit.traits import traits_of
 
-Files = tuple[Path, ...]
-"""A document; with a live photo, for a differential detector."""
-
 _BATCH_PIXELS = 128 * SIDE_PX**2
-_FRAMING = "morphkit.detection.framing"
+
+Prepare = Callable[[Sources], list[Image] | str]
+"""A model's inputs for one job, or the reason why there are none."""
+Run = Callable[..., NDArray[Any]]
+"""A model's N outputs, given a batch of N for each of its inputs."""
 
 
 class Described(NamedTuple):
@@ -38,41 +36,23 @@ class Described(NamedTuple):
     device: str
 
 
-def _locate(image: Image, key: str) -> Points:
-    return find_landmarks(image, Faces().box(image, key))
-
-
-def _portraits(landmarks: Cache, side: int, files: Files) -> list[Image] | str:
-    found = []
-    try:
-        for file in files:
-            data = file.read_bytes()
-            image, key = decode_image(data), sha256(data)
-            found.append(reframe(image, landmarks.fetch(key, partial(_locate, image, key)), side))
-    except SampleError as error:
-        return str(error)
-    return found
-
-
-def _run(detector: PixelDetector, landmarks: Cache, batch: list[Files]) -> list[Output]:
+def _run_batch(prepare: Prepare, run: Run, batch: list[Sources]) -> list[Output]:
     """One batch's outputs. All are framed first, since workers and a network's threads would fight over the cores."""
-    found = list(parallel_map(partial(_portraits, landmarks, traits_of(detector).side), batch, chunk=4))
+    found = list(parallel_map(prepare, batch, chunk=4))
     framed = [each for each in found if not isinstance(each, str)]
-    rows = iter(run_detector(detector, *map(np.stack, zip(*framed, strict=True))) if framed else ())
+    rows = iter(run(*map(np.stack, zip(*framed, strict=True))) if framed else ())
     return [each if isinstance(each, str) else next(rows) for each in found]
 
 
-def _run_alone(detector: PixelDetector, landmarks: Cache, files: Files) -> Output:
-    found = _portraits(landmarks, traits_of(detector).side, files)
-    return found if isinstance(found, str) else run_detector(detector, *np.stack(found)[:, None])[0]
+def _run_alone(prepare: Prepare, run: Run, job: Sources) -> Output:
+    return found if isinstance(found := prepare(job), str) else run(*np.stack(found)[:, None])[0]
 
 
-def _compute(detector: PixelDetector, trials: Sequence[Files]) -> Iterator[Output]:
-    landmarks = Cache.named("landmarks", code_digest(_FRAMING))
-    if traits_of(detector).in_workers:
-        return parallel_map(partial(_run_alone, detector, landmarks), trials)
-    batches = batched(trials, max(_BATCH_PIXELS // max(traits_of(detector).side, SIDE_PX) ** 2, 1))
-    return chain.from_iterable(network_map(partial(_run, detector, landmarks), batches))
+def _compute(model: object, prepare: Prepare, run: Run, jobs: Sequence[Sources]) -> Iterator[Output]:
+    if traits_of(model).in_workers:
+        return parallel_map(partial(_run_alone, prepare, run), jobs)
+    batches = batched(jobs, max(_BATCH_PIXELS // max(traits_of(model).side, SIDE_PX) ** 2, 1))
+    return chain.from_iterable(network_map(partial(_run_batch, prepare, run), batches))
 
 
 def _table(outputs: Sequence[Output]) -> tuple[NDArray[Any], list[str]]:
@@ -84,34 +64,53 @@ def _table(outputs: Sequence[Output]) -> tuple[NDArray[Any], list[str]]:
     return np.stack([blank if failure else each for each, failure in zip(outputs, failures, strict=True)]), failures
 
 
-def _from_pixels(detector: PixelDetector, recipe: object, name: str, trials: Sequence[Files]) -> Described:
-    compute = partial(_compute, detector)
-    cache = model_cache("detection", detector, (recipe, code_digest(_FRAMING)), compute, trials)
-    distinct = list({file for files in trials for file in files})
-    digests = dict(zip(distinct, keys_of(distinct), strict=True))
-    keys = [digest(*(digests[file] for file in files)) for files in trials]
-    table, failures = _table(list(track(cached_outputs(cache, keys, trials, compute), name, len(trials))))
-    return Described(table.__getitem__, failures, device_of(detector))
+def _embed_first(recognizer: Recognizer, documents: NDArray[np.uint8], *_: NDArray[np.uint8]) -> NDArray[np.float32]:
+    return np.asarray(recognizer.embed(documents), np.float32)
 
 
-def _from_templates(detector: TemplateDetector, component: Component[Recognizer], trials: Sequence[Files]) -> Described:
-    """Features of pairs of templates. The cache is the templates stage's, so only the warped bona fides are new."""
-    recognizer = component.model
-    rows = {file: row for row, file in enumerate(dict.fromkeys(file for files in trials for file in files))}
-    templates, reasons = _table(list(embed_files(recognizer, list(rows), (component.stamp, component.weights))))
-    pairs = np.array([[rows[file] for file in files] for files in trials])
-    failures = [reasons[a] or (reasons[b] and f"live photo: {reasons[b]}") for a, b in pairs.tolist()]
+class Describer:
+    """One detector's features. `recipe` identifies it in the cache, and `recognizer_recipe` its recogniser."""
 
-    def features(chosen: NDArray[np.int64]) -> NDArray[Any]:
-        documents, lives = templates[pairs[chosen].T]
-        return detector.compare(documents, lives, recognizer.metric)
+    def __init__(
+        self, name: str, detector: DetectorModel, viewer: Viewer, recipe: object, recognizer_recipe: object = None
+    ) -> None:
+        self.name, self.detector, self.viewer = name, detector, viewer
+        self.recipe, self.recognizer_recipe = recipe, recognizer_recipe or recipe
 
-    return Described(features, failures, device_of(recognizer))
+    def _outputs(self, model: object, run: Run, jobs: Sequence[Sources]) -> Iterator[Output]:
+        compute = partial(_compute, model, partial(self.viewer.inputs, self.detector.framing), run)
+        cache = model_cache("detection", model, (self.recipe, self.viewer.recipe), compute, jobs)
+        return track(cached_outputs(cache, self.viewer.keys(jobs), jobs, compute), self.name, len(jobs))
 
+    def _templates(self, recognizer: Recognizer, jobs: Sequence[Sources]) -> list[Output]:
+        """The template of each job's document. Those of unaltered files are in the templates stage's cache."""
+        plain: list[Sources] = [job for job in jobs if len(job) == 1 and not job[0].condition]
+        embedded = embed_files(recognizer, [job[0].file for job in plain], self.recognizer_recipe)
+        found = dict(zip(plain, embedded, strict=True))
+        if altered := [job for job in jobs if job not in found]:
+            outputs = self._outputs(recognizer, partial(_embed_first, recognizer), altered)
+            checked = (each if isinstance(each, str) else template_fault(each) or each for each in outputs)
+            found |= zip(altered, checked, strict=True)
+        return [found[job] for job in jobs]
 
-def describe(detector: Component[Detector], trials: Sequence[Files]) -> Described:
-    """A detector's features of each trial; or its scores, if it is pretrained."""
-    if isinstance(detector.model, TemplateDetector):
-        assert detector.recognizer is not None
-        return _from_templates(detector.model, detector.recognizer, trials)
-    return _from_pixels(detector.model, (detector.stamp, detector.weights), detector.name, trials)
+    def _from_templates(self, model: TemplateDetector, recognizer: Recognizer, trials: Sequence[Sources]) -> Described:
+        # What is left of a demorphed document depends on the live photo too.
+        sides = [(trial if self.detector.framing.demorpher else trial[:1], trial[1:]) for trial in trials]
+        rows = {job: row for row, job in enumerate(dict.fromkeys(chain.from_iterable(sides)))}
+        templates, reasons = _table(self._templates(recognizer, list(rows)))
+        pairs = np.array([[rows[job] for job in pair] for pair in sides])
+        failures = [(reasons[b] and f"live photo: {reasons[b]}") or reasons[a] for a, b in pairs.tolist()]
+
+        def features(chosen: NDArray[np.int64]) -> NDArray[Any]:
+            documents, lives = templates[pairs[chosen].T]
+            return model.compare(documents, lives, recognizer.metric)
+
+        return Described(features, failures, device_of(recognizer))
+
+    def describe(self, trials: Sequence[Sources]) -> Described:
+        """The features of each trial; or its scores, if the detector is pretrained."""
+        if isinstance(model := self.detector.model, TemplateDetector):
+            assert self.detector.recognizer is not None
+            return self._from_templates(model, self.detector.recognizer, trials)
+        table, failures = _table(list(self._outputs(model, self.detector.outputs, trials)))
+        return Described(table.__getitem__, failures, device_of(model))

@@ -8,18 +8,11 @@ from morphkit.report.sections.context import Context
 from morphkit.study.detector_trials import PRETRAINED, UNWARPED, Training, default_training, system_name
 
 
-def trained_on(training: str) -> str:
-    if training == PRETRAINED:
-        return "its maker's data"
-    parsed = Training.parse(training)
-    return " + ".join(parsed.media) + (f", {parsed.method} only" if parsed.method else "")
-
-
 class DetectorView:
     def __init__(self, context: Context, name: str) -> None:
         self.name, self.about = name, context.summary.detectors[name]
-        self.trainings: list[str] = self.about.run.trainings
-        self.on_all_methods = [each for each in self.trainings if not Training.parse(each).method]
+        self.trainings: list[str] = [each for each in self.about.run.trainings if not Training.parse(each).left_out]
+        self.on_all_methods = [each for each in self.trainings if Training.parse(each).on_all_methods]
         self.first, self.default = self.trainings[0], default_training(self.trainings)
         systems = {system_name(name, training): training for training in self.trainings}
         self._rows = {
@@ -28,6 +21,24 @@ class DetectorView:
         }
         self.media = list(dict.fromkeys(key[1] for key in self._rows))
         self.methods = list(dict.fromkeys(key[2] for key in self._rows if key[2]))
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (control)" if self.about.run.control else self.name
+
+    @property
+    def subject(self) -> str:
+        """The start of a sentence about the training to deploy."""
+        what = "control" if self.about.run.control else "detector"
+        return f"Trained on {self.trained_on(self.default)}, the {what} {self.name}"
+
+    def trained_on(self, training: str) -> str:
+        if training == PRETRAINED:
+            elsewhere = self.about.run.trained_on
+            return ", ".join(filter(None, (elsewhere.dataset, elsewhere.label))) if elsewhere else "its maker's data"
+        parsed = Training.parse(training)
+        methods = f", {parsed.method} only" if parsed.method else f", without {parsed.left_out}" * bool(parsed.left_out)
+        return " + ".join(parsed.media) + methods
 
     def get(self, training: str, medium: str, metric: str, method: str = "", end: str = "") -> Result | None:
         """One result. In a medium without warped bona fides, it is that medium's own form of the metric."""
@@ -44,4 +55,4 @@ class DetectorView:
         """Each training and tested medium, with the first cells of its row in a table."""
         for training in trainings:
             for medium in self.media:
-                yield training, medium, [self.name, trained_on(training), self.medium_name(medium)]
+                yield training, medium, [self.label, self.trained_on(training), self.medium_name(medium)]

@@ -3,7 +3,7 @@
 from morphkit.report.blocks import Number, Section, Table, number
 from morphkit.report.pivot import in_words, listed
 from morphkit.report.sections.context import Context
-from morphkit.report.sections.detector_view import DetectorView, trained_on
+from morphkit.report.sections.detector_view import DetectorView
 from morphkit.study.layout import DIGITAL
 
 
@@ -13,8 +13,7 @@ def _findings(context: Context, views: list[DetectorView]) -> list[str]:
         found = {view.name: view.get(view.default, medium, f"gate_{lead}") for view in views}
         if rates := [f"{in_words(row)} with {name}" for name, row in found.items() if row and row.value is not None]:
             findings.append(f"in {views[0].medium_name(medium)}, {listed(rates)}")
-    trained = listed(list(dict.fromkeys(trained_on(view.default) for view in views)))
-    start = f"The share of morphs that pass both {lead} and a detector trained on {trained} is: "
+    start = f"The share of morphs that pass both {lead} and a detector is: "
     return [f"{start}{'; '.join(findings)}."] if findings else []
 
 
@@ -29,15 +28,19 @@ def section(context: Context, views: list[DetectorView]) -> Section:
             for view in views:
                 for training in dict.fromkeys([view.first, view.default]):
                     rates = (view.show(training, medium, f"gate_{system}", method) for system in systems)
-                    rows.append([*case, view.name, trained_on(training), *rates])
+                    rows.append([*case, view.label, view.trained_on(training), *rates])
     intro = (
         f"A morph passes if each contributor has a digital probe that matches it at "
         f"{context.params.evaluation.fmr_percent:g}% FMR, while the detector, set to "
-        f"{context.params.detection.bpcer_percent:g}% BPCER in that medium, raises no alarm. Without a detector this "
-        "is MinMax MMPMR. An image that either system fails on does not pass."
+        f"{context.params.detection.bpcer_percent:g}% BSCER in that medium and fold, raises no alarm. "
+        "Without a detector this is MinMax MMPMR. An image that either system fails on does not pass."
     )
     reasons = dict.fromkeys(view.about.notes["gate"] for view in views if "gate" in view.about.notes)
     note = " ".join(f"Left empty: {reason}." for reason in reasons) + context.why_empty("threshold")
+    for view in views:
+        if (folds := view.about.run.folds) and folds.morphs < folds.of_morphs:
+            note += f" {view.name} is tested on {folds.morphs:,} of the {folds.of_morphs:,} morphs."
     header = ["Morphs in", "Method", "Detector", "Trained on", *systems]
     table = Table(context.name("gate"), "Morphs that pass the detector and the recogniser", header, rows, note.strip())
-    return Section("The whole gate", [intro, table], _findings(context, views))
+    proper = [view for view in views if not view.about.run.control]
+    return Section("The whole gate", [intro, table], _findings(context, proper) if proper else [])
