@@ -11,6 +11,7 @@ from benchmarks.photos import enlarged
 from morphkit import PhotoDetector
 from morphkit.datasets.frll import Frll
 from morphkit.detection.framing import SIDE_PX
+from morphkit.detection.rates import ClassScores, fold_rates
 from morphkit.detection.texture import TextureDetector
 from morphkit.faces.portrait import make_portrait
 from morphkit.metrics.bootstrap import draw_subjects, weights_of
@@ -61,8 +62,44 @@ def one_photo(folder):
             yield time_command(f"`morphkit detect`, `{name}`, {size}", *command, repeats=1)
 
 
+def fold_means():
+    rng, draws = np.random.default_rng(0), draw_subjects(102)
+    good, bad = (
+        ClassScores(rng.normal(shift, size=1230), rng.integers(102, size=(1230, 2)), rng.integers(10, size=1230))
+        for shift in (0, 2)
+    )
+
+    def theirs():
+        folds = [(good.where(good.folds == fold), bad.where(bad.folds == fold)) for fold in range(10)]
+        weights = [np.concatenate([weights_of(each.owners, draws) for each in fold]) for fold in folds]
+        rates = [
+            [plain_eer(a.values, b.values, draw) for draw in own.T] for (a, b), own in zip(folds, weights, strict=True)
+        ]
+        return np.mean(rates, axis=0)
+
+    timing = time_function("The mean D-EER of 10 folds in 1,000 draws", partial(fold_rates, good, bad, draws))
+    seconds, expected = best_of(theirs, 1)
+    note = f"largest difference {np.abs(timing.result.d_eer - expected).max():.0e}"
+    return timing.beside("scikit-learn's `roc_curve`", seconds, note)
+
+
+def one_folder(folder):
+    """A network scores at the same speed however long it was trained."""
+    datasets, detectors = {"orl": {"subjects": 12, "photos": 2}}, {"finetuned": {"steps": 5}}
+    sections = {"portrait": {"size": 600}, "media": {}, "detection": {"groups": 3}}
+    study = Study.small(folder / "network", datasets=datasets, detectors=detectors, **sections)
+    study.repro("stages/detection/dvc.yaml")
+    detector = PhotoDetector(study.folder / "data/detectors/orl/finetuned/digital.safetensors")
+    jobs = [(file,) for file in (study.folder / "data/images/orl/digital/landmark").glob("*.png")] * 8
+    return time_function(
+        "A folder's portraits with `finetuned`, each", lambda: list(detector.detect_each(jobs)), items=len(jobs)
+    )
+
+
 def measure():
     yield texture()
     yield from map(rates, (1230, 50_000))
+    yield fold_means()
     with TemporaryDirectory() as folder:
+        yield one_folder(Path(folder))
         yield from one_photo(Path(folder))

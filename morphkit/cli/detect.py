@@ -154,6 +154,9 @@ def detect(
     score_unfamiliar: Annotated[
         bool, typer.Option("--score-unfamiliar", help="Also score images unlike those of its training.")
     ] = False,
+    landmarks: Annotated[
+        str | None, typer.Option(help="dlib or mesh: the face finder, for a detector that morphkit did not train.")
+    ] = None,
     weights: Annotated[Path | None, typer.Option(help="Its backbone's or recogniser's weights, if moved.")] = None,
     trust: Annotated[
         list[str] | None, typer.Option(metavar="MODULE:CLASS", help="Code that a trained file may run.")
@@ -171,7 +174,7 @@ def detect(
     for path, suffix in ((out, ".csv"), (plot, ".pdf")):
         if path and path.suffix.lower() != suffix:
             raise MorphkitError(f"{path}: end the name in {suffix}")
-    options = parse_settings(extra, weights=weights)
+    options = parse_settings(extra, weights=weights, landmarks=landmarks)
     # A test counts every image: leaving out the unfamiliar ones would flatter the detector.
     model = PhotoDetector(detector, trust=trust or (), score_unfamiliar=score_unfamiliar or not image, **options)
     if bona_fide and morph:

@@ -25,7 +25,7 @@ _ZOOM = 1.15
 
 def _window(face: Image, side: int, rng: Rng) -> Image:
     """A square of the face, turned, zoomed and perhaps mirrored."""
-    reach = max(len(face) - side, 0) / 3
+    reach = max(len(face) - side, 0) / 4
     centre = (len(face) - 1) / 2 + rng.uniform(-reach, reach, 2)
     matrix = cv2.getRotationMatrix2D(centre.tolist(), rng.uniform(-1, 1) * _TURN_DEGREES, _ZOOM ** rng.uniform(-1, 1))
     matrix[:, 2] += (side - 1) / 2 - centre

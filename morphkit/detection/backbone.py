@@ -39,7 +39,11 @@ class TimmModel(Settings):
 
     def requirements(self) -> list[Requirement]:
         terms = "Apache-2.0" if self.model in _PINNED else "see its model card"
-        return [self._download.requirement(f"timm's {self.model}", terms, self.weights)]
+        return [
+            self._download.requirement(
+                f"timm's {self.model}", terms, self.weights, commercial=self.model in _PINNED or None
+            )
+        ]
 
 
 class Backbone(TimmModel):

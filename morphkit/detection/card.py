@@ -1,10 +1,11 @@
 """A trained detector's card: what it is, what it was trained and tested on, and its threshold."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field, model_validator
 
 from morphkit.detection import THRESHOLD
+from morphkit.faces.detect import Finder
 from morphkit.settings import Settings
 
 
@@ -36,11 +37,11 @@ class TrainedOn(Settings):
         return values
 
     def __str__(self) -> str:
-        media = ", ".join(f"{name} (a simulation)" if name in self.simulations else name for name in self.media)
+        media = " + ".join(f"{name} (a simulation)" if name in self.simulations else name for name in self.media)
         return (
             f"{self.dataset}{f' ({self.label})' if self.label else ''}: {self.morphs:,} morphs "
             f"({', '.join(self.methods)}), {self.bona_fides:,} bona fides and {self.warped:,} warped ones, "
-            f"of {self.subjects:,} subjects, counted over the media {media}"
+            f"of {self.subjects:,} subjects, counted over {media}"
         )
 
 
@@ -78,7 +79,7 @@ class Card(Settings):
     detector: ModelRecord
     recognizer: ModelRecord | None
     portrait_size: int = Field(ge=200, le=2400)
-    landmarks: Literal["dlib", "mesh"] = "dlib"  # the finder that framed its images
+    landmarks: Finder = "dlib"  # the finder that framed its images
     threshold: float = Field(THRESHOLD, ge=0, le=1)  # a score above it calls the image a morph
     trained_on: TrainedOn
     tested_on: TestedOn | None = None

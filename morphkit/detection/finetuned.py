@@ -21,10 +21,10 @@ from morphkit.resizing import resized
 
 Batch = tuple[NDArray[np.uint8], NDArray[np.bool_]]
 
-_FACE_PX = REGIONS["face"][2]
+_FACE_PX = REGIONS["inner_face"][2]
 # Training sees parts of a face. They cost less, and make it harder to learn whose face it is.
-_PATCH_PX = 160
-_SCALE = 0.6875  # of the pixels that the network gets
+_PATCH_PX = 146
+_SCALE = 0.77  # of the pixels that the network gets
 _BATCHES_AHEAD = 4
 _FAMILIAR_FACES = 240
 
@@ -61,7 +61,7 @@ class TunedNetwork:
         return run_batched(self.network, faces, cpu_batch=4)
 
     def features(self, portraits: NDArray[np.uint8]) -> NDArray[np.float32]:
-        return self.of_faces(_scaled(crop(portraits, "face")))
+        return self.of_faces(_scaled(crop(portraits, "inner_face")))
 
 
 class Finetuned(TimmModel):

@@ -13,7 +13,7 @@ from morphkit.traits import Traits
 
 SIDE_PX = Traits().side
 # Top, left and side, in pixels of such a portrait.
-REGIONS = {"portrait": (0, 0, SIDE_PX), "head": (32, 48, 384), "face": (128, 112, 256)}
+REGIONS = {"portrait": (0, 0, SIDE_PX), "head": (32, 48, 384), "face": (128, 112, 256), "inner_face": (152, 136, 208)}
 _MARGIN_PX = 16
 
 

@@ -72,9 +72,11 @@ def finetune(
     with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
         for images, is_morph in batches:
             with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
-                features = network(torch.from_numpy(images).to(device))
+                maps = network.maps(torch.from_numpy(images).to(device))[-1]
+            # Each cell has to decide by itself, from the traces near it. Their mean would rather learn the faces.
+            logits = head(maps.float()).flatten(1)
             targets = torch.from_numpy(is_morph).to(device) * (1 - 2 * _SMOOTHING) + _SMOOTHING
-            nn.functional.binary_cross_entropy_with_logits(head(features)[:, 0], targets).backward()
+            nn.functional.binary_cross_entropy_with_logits(logits, targets[:, None].expand_as(logits)).backward()
             optimizer.step()
             optimizer.zero_grad()
             schedule.step()

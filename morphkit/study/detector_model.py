@@ -24,7 +24,7 @@ from morphkit.detection.framing import reframe
 from morphkit.detection.trained import TrainedDetector, load_trained
 from morphkit.errors import MorphkitError
 from morphkit.faces.align import crop_face
-from morphkit.faces.detect import Box, Points
+from morphkit.faces.detect import Face, Points
 from morphkit.faces.portrait import Portrait
 from morphkit.files import sha256
 from morphkit.images import Image
@@ -39,7 +39,7 @@ class Seen(NamedTuple):
     """A portrait, and the face that was found in its own pixels."""
 
     image: Image
-    face: Box
+    face: Face
     landmarks: Points
 
 

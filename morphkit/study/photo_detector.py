@@ -12,7 +12,7 @@ from morphkit import detection
 from morphkit.detection import THRESHOLD, PretrainedDetector, StoredDetector
 from morphkit.detection.card import Card, TestedOn, TrainedOn
 from morphkit.errors import MorphkitError, SampleError, suggestion
-from morphkit.faces.detect import find_face, find_landmarks
+from morphkit.faces.detect import Finder, checked_finder, find_face, find_landmarks
 from morphkit.faces.portrait import PORTRAIT_PX, make_portrait
 from morphkit.images import Image, decode_image
 from morphkit.parallel import batched, parallel_map
@@ -55,23 +55,23 @@ def _trained_in_study(study: Study, name: str, training: str) -> Path:
     return found[0]
 
 
-def _seen(size: int, path: Path) -> Seen:
+def _seen(size: int, finder: Finder, path: Path) -> Seen:
     """A photo as a study would show it: it becomes a portrait, in which its face is then found anew."""
     image = decode_image(path)
     if image.shape[:2] == (size, size):
-        face = find_face(image)
+        face = find_face(image, finder)
     else:
-        image = make_portrait(image, size).image
-        face = find_face(image, alone=False)
+        image = make_portrait(image, size, finder).image
+        face = find_face(image, finder, alone=False)
     return Seen(image, face, find_landmarks(image, face))
 
 
-def _inputs(framing: Framing, size: int, photos: Photos) -> list[Image] | tuple[Path, str]:
+def _inputs(framing: Framing, size: int, finder: Finder, photos: Photos) -> list[Image] | tuple[Path, str]:
     """The model's inputs; or the photo that cannot be used, and why."""
     seen = []
     for path in photos:
         try:
-            seen.append(_seen(size, path))
+            seen.append(_seen(size, finder, path))
         except SampleError as error:
             return path, str(error)
     return framing.inputs(seen)
@@ -81,19 +81,33 @@ class PhotoDetector:
     """A detector that scores photo files.
 
     `source` is a trained file, an ONNX file, `module:Class`, or a detector of the study in this folder. An image that
-    is unlike those of its training gets no score, unless `score_unfamiliar` is set.
+    is unlike those of its training gets no score, unless `score_unfamiliar` is set. `landmarks` names the face
+    finder for a detector that morphkit did not train.
     """
 
     def __init__(
-        self, source: Path | str, *, trust: Collection[str] = (), score_unfamiliar: bool = False, **options: Any
+        self,
+        source: Path | str,
+        *,
+        trust: Collection[str] = (),
+        score_unfamiliar: bool = False,
+        landmarks: str | None = None,
+        **options: Any,
     ) -> None:
         self.size, self.score_unfamiliar = PORTRAIT_PX, score_unfamiliar
+        self.finder: Finder = "dlib"
         self.detector = self._open(source, trust, options)
         self.kind, self.trained = self.detector.kind, self.detector.trained
         self.card: Card | None = self.trained.card if self.trained else None
         self.threshold = self.card.threshold if self.card else THRESHOLD
         if self.card:
-            self.size = self.card.portrait_size
+            self.size, self.finder = self.card.portrait_size, self.card.landmarks
+        if landmarks and checked_finder(landmarks) != self.finder:
+            if self.card:
+                raise MorphkitError(
+                    f"the detector was trained on faces that {self.finder} found, and needs that finder"
+                )
+            self.finder = checked_finder(landmarks)
 
     def _open(self, source: Path | str, trust: Collection[str], options: dict[str, Any]) -> DetectorModel:
         name, _, training = str(source).partition("@")
@@ -113,7 +127,7 @@ class PhotoDetector:
 
     def _from_study(self, name: str, training: str, trust: Collection[str], options: dict[str, Any]) -> DetectorModel:
         study = load_study()
-        self.size = study.params.portrait.size
+        self.size, self.finder = study.params.portrait.size, study.finder
         if not isinstance(study.detectors[name].model, PretrainedDetector | StoredDetector):
             own = [each.kind for each in (*study.detectors.values(), *study.recognizers.values())]
             return open_trained(_trained_in_study(study, name, training), [*trust, *own], **options)
@@ -135,7 +149,7 @@ class PhotoDetector:
         """Each job's verdict; or the photo that cannot be used, and why."""
         for batch in batched(jobs, _BATCH):
             # All are framed first, since workers and a network's threads would fight over the cores.
-            found = list(parallel_map(partial(_inputs, self.detector.framing, self.size), batch, chunk=8))
+            found = list(parallel_map(partial(_inputs, self.detector.framing, self.size, self.finder), batch, chunk=8))
             if framed := [each for each in found if isinstance(each, list)]:
                 outputs = self.detector.outputs(*map(np.stack, zip(*framed, strict=True)))
                 judged = zip(*(column.tolist() for column in self.detector.judge(outputs)), strict=True)

@@ -62,3 +62,30 @@ def test_cuda_agrees_with_the_cpu(tmp_path, monkeypatch):
         found[device] = features_of("resnet18", tmp_path / "w.safetensors")[1]
     assert found["cuda"] == pytest.approx(found["cpu"], abs=1e-5 * np.abs(found["cpu"]).max())
     assert np.array_equal(features_of("resnet18", tmp_path / "w.safetensors", 1)[1], found["cuda"][:1])
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+def test_finetuning_learns_what_tells_the_classes_apart_and_nothing_from_shuffled_labels(device, tmp_path, monkeypatch):
+    from morphkit.networks.batches import ready, run_batched
+    from morphkit.networks.finetuning import finetune, restored, state_of, untrained
+
+    monkeypatch.setenv("MORPHKIT_DEVICE", device)
+    random_weights("resnet18", tmp_path / "w.safetensors")
+    rng = np.random.default_rng(0)
+
+    def batch(count, shuffled=False):
+        is_blend, noise = np.arange(count) % 2 == 1, rng.integers(256, size=(2, count, 16, 16, 3), dtype=np.uint8)
+        images = np.where(is_blend[:, None, None, None], noise[0] // 2 + noise[1] // 2, noise[0])
+        return images, rng.permutation(is_blend) if shuffled else is_blend
+
+    def accuracy(labels_shuffled):
+        network = untrained("resnet18", tmp_path / "w.safetensors", 2)
+        batches = (batch(16, labels_shuffled) for _ in range(50))
+        weights, bias = finetune(network, batches, steps=50, rate=3e-3, bfloat16=False)
+        images, is_blend = batch(200)
+        logits = run_batched(ready(restored("resnet18", 2, state_of(network))), images) @ weights + bias
+        return np.mean(np.where(is_blend, logits, -logits) > 1)
+
+    assert accuracy(False) > 0.95 and accuracy(True) < 0.05
+    with pytest.raises(MorphkitError, match="not those of a resnet18 with 3 stages"):
+        restored("resnet18", 3, state_of(untrained("resnet18", None, 2)))

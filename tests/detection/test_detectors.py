@@ -8,11 +8,11 @@ from safetensors.numpy import load_file, save_file
 from morphkit import MorphkitError, PhotoDetector, detect_photo
 from morphkit.detection import run_detector
 from morphkit.detection.backbone import Backbone
+from morphkit.detection.card import Card
 from morphkit.detection.differential import Differential
 from morphkit.detection.framing import reframe
 from morphkit.detection.onnx import OnnxDetector
 from morphkit.detection.texture import TextureDetector
-from morphkit.detection.card import Card
 from morphkit.detection.trained import TrainedDetector, load_trained, save_trained
 from morphkit.detection.training import Classifier
 from morphkit.images import write_image
@@ -30,12 +30,13 @@ def photo(tmp_path, monkeypatch):
     return tmp_path / "photo.png"
 
 
-def trained_file(path, kind="texture", size=TEXTURE_FEATURES, familiarity=None):
+def trained_file(path, kind="texture", size=TEXTURE_FEATURES, familiarity=None, **more):
     counts = dict.fromkeys(["subjects", "bona_fides", "warped", "morphs"], 12)
     card = Card(
         detector={"kind": kind, "settings": {}, "weights": {}},
         recognizer=None,
         portrait_size=600,
+        **more,
         trained_on={"dataset": "lab", "label": "", "media": ["digital", "simulated"], "methods": ["gan"], **counts},
     )
     save_trained(
@@ -141,6 +142,16 @@ def test_the_command_says_what_its_detector_was_trained_on(photo):
     found = json.loads(run("morphkit", "detect", photo, "--detector", model, "--json").stdout)
     assert found["score"] == pytest.approx(float(text.split()[0]), abs=1e-4) and found["trained_on"]["dataset"] == "lab"
     assert "ships no trained detector" in refusal("detect", photo, "--detector", "texture")
+
+
+def test_a_saved_detector_keeps_its_face_finder(photo, mirror):
+    scores = {
+        finder: detect_photo(photo, model := trained_file(photo.with_name("d.safetensors"), landmarks=finder)).score
+        for finder in ("dlib", "mesh")
+    }
+    assert scores["dlib"] != scores["mesh"] == detect_photo(photo, model, landmarks="mesh").score
+    with pytest.raises(MorphkitError, match="faces that mesh found"):
+        detect_photo(photo, model, landmarks="dlib")
 
 
 def test_only_pixels_count(photo):

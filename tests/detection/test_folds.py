@@ -6,8 +6,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from morphkit import MorphkitError
-from morphkit.detection.folds import Folds
 from morphkit.detection import training
+from morphkit.detection.folds import Folds
 from morphkit.detection.training import Examples, train
 from tests.detection.plain import plain_eer
 

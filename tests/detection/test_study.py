@@ -14,12 +14,12 @@ from morphkit.detection.training import held_out_scores
 from morphkit.images import read_image, write_image
 from morphkit.pipeline.detectors.documents import gather_documents
 from morphkit.pipeline.detectors.experiment import Experiment
+from morphkit.pipeline.detectors.linear import LinearTrainer
 from morphkit.pipeline.stages import check, detection, report, results, templates
 from morphkit.pipeline.validation import validate
 from morphkit.study.components import load_study
 from morphkit.study.detector_trials import WARPED, Training
 from morphkit.study.image_sets import PENDING, read_index, write_index
-from morphkit.pipeline.detectors.linear import LinearTrainer
 from morphkit.study.plan import ComparisonPlan
 from morphkit.tables import read_own_table
 from tests.detection.plain import plain_eer, plain_fold_eer

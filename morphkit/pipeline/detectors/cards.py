@@ -60,6 +60,7 @@ def save_model(
         detector=_record(detector),
         recognizer=_record(detector.recognizer) if detector.recognizer else None,
         portrait_size=experiment.study.params.portrait.size,
+        landmarks=experiment.study.finder,
         threshold=_threshold(scores, training),
         trained_on=seen,
         tested_on=_tested_on(experiment, scores, training),

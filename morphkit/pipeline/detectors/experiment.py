@@ -29,7 +29,6 @@ class Experiment:
         self.study, self.dataset, self.plan = study, dataset, ComparisonPlan.read(dataset)
         self.detector, self.settings, self.seed = study.detectors[name], study.params.detection, study.params.seed
         self.simulations = [medium.name for medium in study.media.values() if medium.traits.simulated]
-        self.viewer = Viewer()
 
     def owners(self, images: Sequence[Trial | IndexEntry]) -> NDArray[np.int64]:
         """The two subjects of each image.
@@ -66,10 +65,11 @@ class Experiment:
         return [trial for trial, _ in planned], [sources for _, sources in planned]
 
     def describer(self, model: DetectorModel) -> Describer:
-        """What gives the features of the study's own detector."""
+        """What gives the detector's features. A saved one sees faces through the finder that it was trained with."""
+        finder = model.trained.card.landmarks if model.trained else self.study.finder
         own, recognizer = self.detector, self.detector.recognizer
         recipes = [(each.stamp, each.weights) for each in (own, recognizer) if each]
-        return Describer(own.name, model, self.viewer, *recipes)
+        return Describer(own.name, model, Viewer(finder), *recipes)
 
     def sides(self, folds: Folds) -> Iterator[tuple[int, str, str]]:
         for fold in range(len(folds)):

@@ -85,7 +85,7 @@ class Describer:
     def _templates(self, recognizer: Recognizer, jobs: Sequence[Sources]) -> list[Output]:
         """The template of each job's document. Those of unaltered files are in the templates stage's cache."""
         plain: list[Sources] = [job for job in jobs if len(job) == 1 and not job[0].condition]
-        embedded = embed_files(recognizer, [job[0].file for job in plain], self.recognizer_recipe)
+        embedded = embed_files(recognizer, [job[0].file for job in plain], self.recognizer_recipe, self.viewer.finder)
         found = dict(zip(plain, embedded, strict=True))
         if altered := [job for job in jobs if job not in found]:
             outputs = self._outputs(recognizer, partial(_embed_first, recognizer), altered)

@@ -8,6 +8,7 @@ from morphkit.detection import THRESHOLD
 from morphkit.files import sha256
 from morphkit.pipeline.detectors.experiment import Experiment
 from morphkit.pipeline.detectors.features import Describer
+from morphkit.pipeline.detectors.viewing import Viewer
 from morphkit.study.components import Study
 from morphkit.study.detector_model import open_trained
 from morphkit.study.detector_scores import WAITING, DetectorScores, scores_folder
@@ -46,5 +47,5 @@ def score_across(study: Study, source: str, dataset: str, name: str) -> Detector
     experiment, file = Experiment(study, dataset, name), deployed_file(source, name)
     model = open_trained(file, [each.kind for each in (*study.detectors.values(), *study.recognizers.values())])
     if model.trained and model.trained.network:
-        return score_as_given(experiment, Describer(name, model, experiment.viewer, sha256(file)))
+        return score_as_given(experiment, Describer(name, model, Viewer(study.finder), sha256(file)))
     return score_as_given(experiment, experiment.describer(model))  # these features are in the cache

@@ -49,6 +49,7 @@ def _is_scored(training: Training, trial: Trial) -> bool:
 class NetworkTrainer:
     def __init__(self, experiment: Experiment, network: NetworkDetector, folds: Folds) -> None:
         self.experiment, self.network, self.folds = experiment, network, folds
+        self.viewer = Viewer(experiment.study.finder)
         whole = Training((DIGITAL,))
         self.trainings = [whole, *leaving_each_out(whole, experiment.plan)]
 
@@ -59,7 +60,7 @@ class NetworkTrainer:
         chosen = [entry for entry, trains in zip(entries, allowed, strict=True) if trains]
         chosen = sorted(chosen, key=lambda entry: digest(experiment.seed, entry.name))[:_MOST_FACES]
         files = [file for _, file in with_files(experiment.dataset, DIGITAL, chosen)]
-        faces = in_workers(partial(_face, experiment.viewer), files, "Faces to train on")
+        faces = in_workers(partial(_face, self.viewer), files, "Faces to train on")
         return [(entry, face) for entry, face in zip(chosen, faces, strict=True) if face]
 
     def material(self, fold: int) -> Material:
@@ -95,7 +96,7 @@ class NetworkTrainer:
         assert fitted.network is not None
         own = self.experiment.detector
         model = DetectorModel(own.kind, self.network.restored(fitted.network))
-        return Describer(own.name, model, self.experiment.viewer, digest(*fitted.network.values())).describe(sources)
+        return Describer(own.name, model, self.viewer, digest(*fitted.network.values())).describe(sources)
 
     def run(self, models: Path) -> DetectorScores:
         """Every training's scores. The networks that it saves are the first fold's."""

@@ -12,6 +12,7 @@ from morphkit.images import Image
 from morphkit.morph2d.landmark import LandmarkMorpher, morph_images
 
 _UNWARPED = 0.3  # of the bona fides
+_SELF_BLENDS = 0.3  # of the fresh morphs
 _ALPHAS = (0.35, 0.65)
 # The landmark that each of dlib's 68 becomes in a mirror.
 _MIRRORED = np.r_[
@@ -59,11 +60,15 @@ class Material:
         return morph_images(a.image, a.image, a.landmarks, b.landmarks, shape=rng.uniform(0.1, 0.7), texture=0)
 
     def morph(self, rng: Rng) -> Image:
-        """A morph by any of the methods."""
+        """A morph by any of the methods.
+
+        Some blend a face with its own mirror image. Otherwise the network could learn the few training faces by
+        heart, and call every other face a morph.
+        """
         methods = [*self.stored, *self.morphers]
         if (method := methods[rng.integers(len(methods))]) in self.stored:
             return self.stored[method][int(rng.integers(len(self.stored[method])))]
         a, b = self._two_people(rng)
-        a, b = retaken([a, b], rng)
+        a, b = retaken([a, mirrored(a) if rng.random() < _SELF_BLENDS else b], rng)
         splice = self.morphers[method].splice
         return morph_images(a.image, b.image, a.landmarks, b.landmarks, alpha=rng.uniform(*_ALPHAS), splice=splice)

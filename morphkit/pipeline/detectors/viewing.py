@@ -8,7 +8,7 @@ import numpy as np
 from morphkit.cache import Cache, digest
 from morphkit.detection.conditions import CONDITIONS
 from morphkit.errors import SampleError
-from morphkit.faces.detect import find_landmarks
+from morphkit.faces.detect import Finder, find_landmarks
 from morphkit.files import sha256
 from morphkit.fingerprint import code_digest
 from morphkit.images import Image, decode_image
@@ -21,10 +21,10 @@ from morphkit.study.embedding import keys_of
 class Viewer:
     """Finds each image's face once, however many detectors look at it."""
 
-    def __init__(self) -> None:
-        self.faces, self.conditions = Faces(), code_digest("morphkit.detection.conditions")
-        self.landmarks = Cache.named("landmarks", code_digest("morphkit.faces.detect"))
-        self.recipe = code_digest(__name__)
+    def __init__(self, finder: Finder) -> None:
+        self.faces, self.conditions = Faces(finder), code_digest("morphkit.detection.conditions")
+        self.landmarks = Cache.named("landmarks", "of portraits", finder, code_digest("morphkit.faces.detect"))
+        self.finder, self.recipe = finder, (finder, code_digest(__name__))
 
     def _key(self, file_key: str, condition: str) -> str:
         return digest(file_key, condition, self.conditions) if condition else file_key
