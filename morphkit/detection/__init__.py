@@ -86,8 +86,8 @@ class NetworkDetector(Protocol):
     def images_per_class(self) -> int:
         """How many morphs one training draws, and how many bona fides."""
 
-    def fit(self, draw: DrawFace, seed: int, progress: Progress) -> Fitted:
-        """A newly trained network, and the classifier of its features."""
+    def fit(self, draw: DrawFace, plain: DrawFace, seed: int, progress: Progress) -> Fitted:
+        """A newly trained network, and the classifier of its features. `plain` draws from the photos as they are."""
 
     def restored(self, state: NetworkState) -> FeatureDetector:
         """The network with these weights."""

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field, model_validator
 
 from morphkit.detection import THRESHOLD
-from morphkit.faces.detect import Finder
+from morphkit.faces.finders import Finder
 from morphkit.settings import Settings
 
 

@@ -14,6 +14,7 @@ from pydantic import Field
 from morphkit.detection import DrawFace, Fitted, NetworkState, Progress
 from morphkit.detection.augmentation import random_view
 from morphkit.detection.backbone import TimmModel
+from morphkit.detection.conditions import CONDITIONS
 from morphkit.detection.familiarity import Familiarity
 from morphkit.detection.framing import REGIONS, crop
 from morphkit.detection.training import Classifier
@@ -34,10 +35,24 @@ def _scaled(images: Any) -> NDArray[np.uint8]:
     return np.stack([resized(image, (side, side)) for image in images])
 
 
-def _batch(draw: DrawFace, count: int, side: int, seed: tuple[int, ...]) -> Batch:
+def _batch(draw: DrawFace, count: int, seed: tuple[int, ...]) -> Batch:
     """Views of as many morphs as bona fides."""
     rng, is_morph = np.random.default_rng(seed), np.arange(count) % 2 == 1
-    return _scaled([random_view(draw(each, rng), side, rng) for each in is_morph.tolist()]), is_morph
+    return _scaled([random_view(draw(each, rng), _PATCH_PX, rng) for each in is_morph.tolist()]), is_morph
+
+
+def _usual_faces(plain: DrawFace, count: int, seed: int) -> NDArray[np.uint8]:
+    """Whole faces of the dataset's own camera, every second pair under a condition.
+
+    Only these count as familiar: having trained on imitations of other cameras does not make it right on real ones.
+    """
+    rng, faces, conditions = np.random.default_rng(seed), [], list(CONDITIONS.values())
+    for at in range(count):
+        face = plain(at % 2 == 1, rng)
+        face = conditions[at % len(conditions)].apply(face, 1, rng) if at % 4 > 1 else face
+        margin = (len(face) - _FACE_PX) // 2
+        faces.append(face[margin:-margin, margin:-margin])
+    return _scaled(faces)
 
 
 @dataclass(frozen=True)
@@ -81,12 +96,12 @@ class Finetuned(TimmModel):
         pending: deque[Future[Batch]] = deque()
         with ThreadPoolExecutor(_BATCHES_AHEAD) as pool:
             for step in range(self.steps):
-                pending.append(pool.submit(_batch, draw, self.batch, _PATCH_PX, (seed, step)))
+                pending.append(pool.submit(_batch, draw, self.batch, (seed, step)))
                 if len(pending) > _BATCHES_AHEAD:
                     yield pending.popleft().result()
             yield from (each.result() for each in pending)
 
-    def fit(self, draw: DrawFace, seed: int, progress: Progress) -> Fitted:
+    def fit(self, draw: DrawFace, plain: DrawFace, seed: int, progress: Progress) -> Fitted:
         from morphkit.networks.finetuning import finetune, has_fast_bfloat16, state_of, untrained
 
         network = untrained(self.model, self.weight_files()[0], self.stages)
@@ -94,7 +109,7 @@ class Finetuned(TimmModel):
         batches = progress(self._batches(draw, seed), self.steps)
         head = finetune(network, batches, steps=self.steps, rate=self.learning_rate, bfloat16=bfloat16)
         state = state_of(network)
-        faces, _ = _batch(draw, min(_FAMILIAR_FACES, self.steps * self.batch), _FACE_PX, (seed, self.steps))
+        faces = _usual_faces(plain, min(_FAMILIAR_FACES, self.steps * self.batch), seed)
         return Fitted(Classifier(*head), Familiarity.of(self.restored(state).of_faces(faces)), state)
 
     def restored(self, state: NetworkState) -> TunedNetwork:

@@ -1,5 +1,6 @@
 """A trained detector's file: safetensors, with a JSON card that says what it is. Loading it runs no code."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from morphkit.settings import Settings, explain
 
 FORMAT = 2  # raise it when the card, the framing or a built-in detector's features change
 SUFFIX = ".safetensors"
-_CARD, _VERSION, _FAMILIAR, _NETWORK = "morphkit_detector", "format", "familiarity", "network."
+_CARD, _VERSION, _FAMILIAR, _NETWORK = "morphkit_detector", "format", "familiarity.", "network."
 
 
 class TrainedDetector(NamedTuple):
@@ -45,18 +46,22 @@ def save_trained(path: Path, trained: TrainedDetector) -> None:
         **{_NETWORK + name: values for name, values in (trained.network or {}).items()},
     }
     if trained.familiarity:
-        tensors[_FAMILIAR] = np.array([trained.familiarity.mean, trained.familiarity.scale])
+        tensors |= {_FAMILIAR + name: values for name, values in asdict(trained.familiarity).items()}
     write_bytes(path, save(tensors, {_CARD: trained.card.model_dump_json()}))
 
 
+def _under(prefix: str, tensors: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    return {name.removeprefix(prefix): values for name, values in tensors.items() if name.startswith(prefix)}
+
+
 def _from_tensors(card: Card, tensors: dict[str, NDArray[Any]]) -> TrainedDetector:
-    classifier, familiar = Classifier(tensors["weights"], float(tensors["bias"].item())), tensors.get(_FAMILIAR)
+    classifier, familiar = Classifier(tensors["weights"], float(tensors["bias"].item())), _under(_FAMILIAR, tensors)
+    familiarity = Familiarity(**familiar) if familiar else None
     if classifier.weights.ndim != 1 or not all(np.isfinite(values).all() for values in tensors.values()):
         raise ValueError
-    if familiar is not None and (familiar.shape != (2, len(classifier.weights)) or familiar[1].min() <= 0):
+    if familiarity and not familiarity.fits(len(classifier.weights)):
         raise ValueError
-    network = {name.removeprefix(_NETWORK): values for name, values in tensors.items() if name.startswith(_NETWORK)}
-    return TrainedDetector(card, classifier, None if familiar is None else Familiarity(*familiar), network or None)
+    return TrainedDetector(card, classifier, familiarity, _under(_NETWORK, tensors) or None)
 
 
 def load_trained(path: Path) -> TrainedDetector:

@@ -44,6 +44,7 @@ class DetectorRates:
         self.plan, self.draws, self.collector = found.plan, found.draws, found.collector
         unwarped = [medium for medium in tested_media(self.plan) if not len(scores.rows(medium, WARPED))]
         self.summary = DetectorSummary(run=scores.run, unwarped=unwarped)
+        self._digital_variants = (False,) if DIGITAL in unwarped else (True, False)  # with warps, and without
         self._tested: list[tuple[str, str, str]] = []  # each training, medium, and method or "" for all
 
     def case(self, training: Training | str, medium: str = DIGITAL, method: str = "") -> Case:
@@ -140,7 +141,7 @@ class DetectorRates:
             morph_methods(self.plan),
             METRICS["d_eer"],
         )
-        for warps in (True, False) if settings else ():
+        for warps in self._digital_variants if settings else ():
             metric, worst = d_eer.variant("" if warps else UNWARPED), []
             for method in methods:
                 case = self.case(training, DIGITAL, method)
@@ -156,7 +157,7 @@ class DetectorRates:
     def add_left_out(self) -> None:
         """Add the D-EER on each method without it in training. The rows belong to the training on all methods."""
         trainings = [each for each in map(Training.parse, self.scores.scores) if each.left_out]
-        for warps in (True, False) if trainings else ():
+        for warps in self._digital_variants if trainings else ():
             metric, rates = METRICS["d_eer"].variant(("" if warps else UNWARPED) + LEFT_OUT), []
             for each in trainings:
                 rates.append(self._d_eer(str(each), Setting(), [each.left_out], warps=warps))

@@ -21,21 +21,21 @@ _WEIGHT_DECAY = 0.05
 _SMOOTHING = 0.02  # keeps a score from saturating on the training subjects
 
 
-class MeanOfLastStage(Stages):
-    """N x H x W x 3 uint8 in; the last stage's N x D means out. It takes patches and whole faces alike."""
+class StageMeans(Stages):
+    """N x H x W x 3 uint8 in; the N x D means of all stages out. It takes patches and whole faces alike."""
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
-        return self.maps(images)[-1].float().mean((1, 2))
+        return torch.cat([maps.float().mean((1, 2)) for maps in self.maps(images)], 1)
 
 
-def untrained(model: str, weights: Path | None, stages: int) -> MeanOfLastStage:
-    network = MeanOfLastStage(first_stages(model, weights, stages))
+def untrained(model: str, weights: Path | None, stages: int) -> StageMeans:
+    network = StageMeans(first_stages(model, weights, stages))
     if network.network.pretrained_cfg.get("fixed_input_size"):
         raise MorphkitError(f"{model} takes images of one size only; choose a convolutional network")
     return network
 
 
-def restored(model: str, stages: int, state: Mapping[str, NDArray[Any]]) -> MeanOfLastStage:
+def restored(model: str, stages: int, state: Mapping[str, NDArray[Any]]) -> StageMeans:
     network = untrained(model, None, stages)
     try:
         network.load_state_dict({name: torch.tensor(values) for name, values in state.items()})
@@ -56,11 +56,12 @@ def has_fast_bfloat16() -> bool:
 
 
 def finetune(
-    network: MeanOfLastStage, batches: Iterable[Batch], *, steps: int, rate: float, bfloat16: bool
+    network: StageMeans, batches: Iterable[Batch], *, steps: int, rate: float, bfloat16: bool
 ) -> tuple[NDArray[np.float64], float]:
     """Train the network in place on `steps` batches. Returns the weights and the bias of the logit on its output."""
     device = default_device()
-    head = nn.Linear(network.network.feature_info.channels()[-1], 1)
+    *earlier, last = network.network.feature_info.channels()
+    head = nn.Linear(last, 1)
     for values in head.parameters():
         nn.init.zeros_(values)
     whole: Any = nn.Sequential(network, head).to(device).train()
@@ -80,4 +81,5 @@ def finetune(
             optimizer.step()
             optimizer.zero_grad()
             schedule.step()
-    return head.weight.detach()[0].cpu().double().numpy(), head.bias.item()
+    # The earlier stages add nothing to the score. They describe the camera, and so tell an unfamiliar image.
+    return np.r_[np.zeros(sum(earlier)), head.weight.detach()[0].cpu().numpy()], head.bias.item()

@@ -78,6 +78,14 @@ def test_new_samples_are_familiar_and_shifted_ones_are_not():
     assert familiarity.distance(new).max() < 1 < familiarity.distance(new + np.array([12, 0] * 10)).min()
 
 
+def test_features_that_stop_moving_together_are_unfamiliar():
+    rng = np.random.default_rng(0)
+    together = rng.normal(size=(900, 3)) @ rng.normal(size=(3, 40)) + rng.normal(0, 0.1, (900, 40))
+    familiarity = Familiarity.of(together[:800])
+    apart = rng.permuted(together[800:], axis=0)  # each feature keeps its own distribution
+    assert familiarity.distance(together[800:]).max() < 1 < familiarity.distance(apart).min()
+
+
 @pytest.mark.parametrize("name", ["digital", "digital+conditions:spliced", "digital+simulated:no-landmark"])
 def test_a_trainings_name_says_which_methods_it_has(name):
     training = Training.parse(name)

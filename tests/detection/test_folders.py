@@ -14,6 +14,7 @@ from tests.detection.plain import plain_eer
 from tests.detection.test_detectors import TEXTURE_FEATURES, trained_file
 from tests.support import run, save_photos
 
+ELSEWHERE = Familiarity.of(np.random.default_rng(0).normal(0, 1e-3, (40, TEXTURE_FEATURES)))
 OWN = """
 class Brightness:
     def score(self, portraits):
@@ -64,7 +65,7 @@ def test_live_photos_are_matched_by_name():
 
 
 def test_an_unfamiliar_image_gets_no_score_unless_one_is_asked_for():
-    trained_file(Path("d.safetensors"), familiarity=Familiarity(*np.full((2, TEXTURE_FEATURES), 1e-3)))
+    trained_file(Path("d.safetensors"), familiarity=ELSEWHERE)
     assert detect("a/s1/1.png", "--detector", "d.safetensors").startswith("No score: the image is unlike")
     assert json.loads(detect("a/s1/1.png", "--detector", "d.safetensors", "--json"))["score"] is None
     found = PhotoDetector("d.safetensors", score_unfamiliar=True).detect("a/s1/1.png")
@@ -76,7 +77,7 @@ def test_an_unfamiliar_image_gets_no_score_unless_one_is_asked_for():
 
 def test_two_folders_are_a_test_set():
     save_photos(Path("b"), [4, 6, 7, 10])
-    trained_file(Path("d.safetensors"), familiarity=Familiarity(*np.full((2, TEXTURE_FEATURES), 1e-3)))
+    trained_file(Path("d.safetensors"), familiarity=ELSEWHERE)
     command = "--detector", "d.safetensors", "--bona-fide", "a", "--morph", "b"
     found = json.loads(detect(*command, "--out", "scores.csv", "--plot", "det.pdf", "--json"))
     rows = read_own_table(Path("scores.csv"))

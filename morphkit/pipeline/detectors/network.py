@@ -1,6 +1,7 @@
 """A network that is trained end to end: in a few of the folds, on all methods and then without each in turn."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -90,7 +91,8 @@ class NetworkTrainer:
     def _fit(self, material: Material, fold: int, training: Training) -> Fitted:
         name = f"Training {self.experiment.detector.name}@{training}, fold {fold + 1}"
         seed = int(digest(self.experiment.seed, fold)[:8], 16)
-        return self.network.fit(material.without(training.left_out).draw, seed, lambda steps, n: track(steps, name, n))
+        own = material.without(training.left_out)
+        return self.network.fit(own.draw, replace(own, varied=False).draw, seed, lambda steps, n: track(steps, name, n))
 
     def _describe(self, fitted: Fitted, sources: list[Sources]) -> Described:
         assert fitted.network is not None

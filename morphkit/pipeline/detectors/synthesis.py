@@ -1,7 +1,7 @@
 """Morphs and warps of the training subjects, made afresh for each step of a network's training."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,10 +32,12 @@ class Material:
     photos: Sequence[Sequence[Portrait]]  # of each subject
     morphers: Mapping[str, LandmarkMorpher]  # the methods that are quick enough to run at each step
     stored: Mapping[str, Sequence[Image]]  # the morphs of each other method
+    varied: bool = True  # some photos are first made to look as if taken elsewhere
 
     def without(self, method: str) -> "Material":
         morphers = {name: morpher for name, morpher in self.morphers.items() if name != method}
-        return Material(self.photos, morphers, {name: faces for name, faces in self.stored.items() if name != method})
+        stored = {name: faces for name, faces in self.stored.items() if name != method}
+        return replace(self, morphers=morphers, stored=stored)
 
     @staticmethod
     def counts(per_class: int) -> dict[str, int]:
@@ -46,6 +48,9 @@ class Material:
     def draw(self, is_morph: bool, rng: Rng) -> Image:
         return self.morph(rng) if is_morph else self.bona_fide(rng)
 
+    def _taken(self, faces: list[Portrait], rng: Rng) -> list[Portrait]:
+        return retaken(faces, rng) if self.varied else faces
+
     def _two_people(self, rng: Rng) -> list[Portrait]:
         subjects = [self.photos[at] for at in rng.choice(len(self.photos), 2, replace=False)]
         faces = [own[int(rng.integers(len(own)))] for own in subjects]
@@ -54,7 +59,7 @@ class Material:
     def bona_fide(self, rng: Rng) -> Image:
         """A photo; or its warp towards another face, so that neither shape nor resampling gives a morph away."""
         a, b = self._two_people(rng)
-        [a] = retaken([a], rng)
+        [a] = self._taken([a], rng)
         if rng.random() < _UNWARPED:
             return a.image
         return morph_images(a.image, a.image, a.landmarks, b.landmarks, shape=rng.uniform(0.1, 0.7), texture=0)
@@ -69,6 +74,6 @@ class Material:
         if (method := methods[rng.integers(len(methods))]) in self.stored:
             return self.stored[method][int(rng.integers(len(self.stored[method])))]
         a, b = self._two_people(rng)
-        a, b = retaken([a, mirrored(a) if rng.random() < _SELF_BLENDS else b], rng)
+        a, b = self._taken([a, mirrored(a) if rng.random() < _SELF_BLENDS else b], rng)
         splice = self.morphers[method].splice
         return morph_images(a.image, b.image, a.landmarks, b.landmarks, alpha=rng.uniform(*_ALPHAS), splice=splice)

@@ -68,7 +68,7 @@ def _intro(views: list[DetectorView]) -> Iterator[str]:
     if folds := next((run.folds for run in runs if run.folds and not run.end_to_end), None):
         yield (
             f"There are {folds.count} folds, and each scores only people whom it was not trained on. "
-            f"All {folds.morphs:,} morphs are tested. A fold trains on {folds.fewest:,} to {folds.most:,} of "
+            f"All {folds.morphs:,} morphs are tested. A fold trains on at least {folds.fewest:,} of "
             "them, and leaves out each that has a contributor on its test side. Rates are counted in each fold and "
             "then averaged. The intervals cover the choice of test subjects, not that of training subjects."
         )
