@@ -8,14 +8,16 @@ from morphkit.device import describe_device
 from morphkit.errors import MorphkitError
 from morphkit.parallel import worker_count
 from morphkit.pipeline import links
+from morphkit.pipeline.limits import check_resolution, check_size
 from morphkit.pipeline.protection import protect_study
 from morphkit.pipeline.scaffold import pipeline_files
 from morphkit.pipeline.snapshots import synchronise_inputs
 from morphkit.pipeline.upgrade import check_pipeline
 from morphkit.pipeline.validation import validate
 from morphkit.pipeline.versions import versions
-from morphkit.study.components import load_study
+from morphkit.study.components import Study, load_study
 from morphkit.study.layout import CODE_LINK, PARAMS
+from morphkit.study.terms import commercial_use, models_of, shared_models
 
 
 @dataclass
@@ -25,6 +27,7 @@ class Diagnosis:
     versions: dict[str, str]
     in_study: bool
     requirements: dict[str, list[Requirement]] = field(default_factory=dict)  # by section.name
+    commercial_use: str = ""  # sentences on whether its models allow it
     removed: list[Path] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)  # a sentence for each other thing that was changed
     problem: str | None = None  # the first thing that would stop `dvc repro`
@@ -37,6 +40,15 @@ def _remove_empty_locks() -> list[Path]:
     for lock in empty:
         lock.unlink()
     return empty
+
+
+def _check_datasets(study: Study) -> None:
+    """Refuse a dataset that is too large or too small. One that still has to be downloaded is passed over."""
+    all_fixed = all(recognizer.common.threshold is not None for recognizer in study.recognizers.values())
+    for dataset in map(study.dataset, study.dataset_names):
+        if all(need.present for need in dataset.requirements):
+            check_size(dataset.name, samples := dataset.model.samples())
+            check_resolution(dataset.name, samples, None if all_fixed else study.params.evaluation.fmr_percent)
 
 
 def diagnose() -> Diagnosis:
@@ -54,8 +66,13 @@ def diagnose() -> Diagnosis:
             f"Saved {file.with_suffix('')} as it is now; commit {file}." for file in synchronise_inputs()
         ]
         study = load_study()
-        diagnosis.requirements = {str(component): component.requirements for component in study.components()}
+        diagnosis.requirements = {
+            **shared_models(study),
+            **{str(each): each.requirements for each in study.components()},
+        }
+        diagnosis.commercial_use = commercial_use(models_of(study))
         validate(study)
+        _check_datasets(study)
     except MorphkitError as error:
         diagnosis.problem = str(error)
     return diagnosis

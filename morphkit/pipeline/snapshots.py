@@ -6,13 +6,14 @@ Files that the user adds or changes are saved into a new snapshot. When the poin
 
 import os
 import shutil
+import stat
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
 from morphkit.cache import digest, file_digest
 from morphkit.errors import MorphkitError, first_few
-from morphkit.files import read_json, staged_file, write_bytes, write_json
+from morphkit.files import check_names, read_json, staged_file, write_bytes, write_json
 from morphkit.pipeline.pointers import Pointer, all_pointers, read_pointer
 from morphkit.study.git import dvc, git
 from morphkit.study.layout import INPUTS, LOCAL, PARAMS, SNAPSHOTS
@@ -39,12 +40,16 @@ def _listing(path: Path) -> Listing:
         if linked := next((folder for folder in (Path(root, name) for name in folders) if folder.is_symlink()), None):
             raise MorphkitError(f"{linked} links to a folder; link its files (cp -rs) or copy it")
         files += [Path(root, name) for name in filter(_is_saved, names)]
+    check_names(files)
     return {file.relative_to(path).as_posix(): file_digest(file) for file in sorted(files)}
 
 
 def _copy(source: Path, target: Path) -> None:
     with staged_file(target) as partial:
         shutil.copyfile(source, partial)
+        with partial.open("rb") as file:  # DVC keeps no permissions within a folder
+            if os.access(target, os.X_OK) or file.read(4).startswith((b"#!", b"\x7fELF")):
+                partial.chmod(partial.stat().st_mode | stat.S_IXUSR)
 
 
 class _History:

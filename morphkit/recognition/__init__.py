@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphkit.errors import MorphkitError
+from morphkit.recognition.matcher import Matcher
+from morphkit.recognition.returned import ReturnedScores
 from morphkit.settings import build
 
 KINDS = {
@@ -18,6 +20,8 @@ KINDS = {
     "elasticface": "morphkit.recognition.margin:ElasticFace",
     "adaface": "morphkit.recognition.margin:AdaFace",
     "magface": "morphkit.recognition.margin:MagFace",
+    "command": "morphkit.recognition.command:Command",
+    "scores": "morphkit.recognition.returned:ReturnedScores",
     "onnx": "morphkit.recognition.onnx_model:Onnx",
 }
 
@@ -45,7 +49,7 @@ class Recognizer(Protocol):
         """Aligned N x H x W x 3 uint8 RGB in, N x D out."""
 
 
-INTERFACES = (Recognizer,)
+INTERFACES = (Recognizer, Matcher, ReturnedScores)
 
 
 def load_recognizer(kind: str, weights: Path | str | None = None, **options: Any) -> Recognizer:
