@@ -90,6 +90,14 @@ def alarms_of(bona_fides):
         ({"detectors": {"differential": {"recognizer": "dlb"}}}, "did you mean 'dlib'"),
         ({"detectors": {"timm": {"model": "resnet50.a1_in1k"}}}, "needs `weights`, or the `sha256`"),
         ({"detectors": {"own": {"kind": "collections:Counter"}}}, "has no `score`"),
+        (
+            {
+                "recognizers": {"vendor": {"kind": "command", "run": ["echo", "{a}", "{b}"], "higher_is_match": True}},
+                "detectors": {"demorph": {"recognizer": "vendor"}},
+                "evaluation": {},
+            },
+            "must give templates",
+        ),
         ({"detection": {"augment": ["inkjet"]}}, "not one of the study's simulated media"),
         ({"detection": {"warps_from": "landmark"}}, "warps without blending"),
         ({"detection": {"conditions": ["jpg"]}}, "'jpeg', 'jpeg2000'"),

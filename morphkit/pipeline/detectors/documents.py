@@ -15,6 +15,7 @@ from morphkit.study.components import Study
 from morphkit.study.detector_trials import WARPED, Documents, morph_methods, tested_media
 from morphkit.study.image_sets import IndexEntry, read_set, references
 from morphkit.study.layout import BONA_FIDE, DIGITAL, medium_folder
+from morphkit.study.media_chain import computed_medium
 from morphkit.study.plan import ComparisonPlan
 from morphkit.study.progress import in_workers
 
@@ -46,11 +47,11 @@ def _warp(media: dict[str, Medium], seed: int, out: Path, job: tuple[str, Path, 
 def _make_warps(study: Study, dataset: str, plan: ComparisonPlan, out: Path) -> Documents:
     """Write the warped bona fides in each medium.
 
-    Paper cannot be simulated after the fact, so a printed medium gets none.
+    Paper cannot be simulated after the fact, so a printed medium gets none, nor does one that comes after it.
     """
     settings, folder = study.params.detection, medium_folder(dataset).absolute()
-    built = {name: study.media[name].model for name in tested_media(plan) if name != DIGITAL}
-    media = {name: medium for name, medium in built.items() if isinstance(medium, Medium)}
+    built = {name: computed_medium(study.media[name]) for name in tested_media(plan) if name != DIGITAL}
+    media = {name: medium for name, medium in built.items() if medium}
     morphs = [morph for method in morph_methods(plan) for morph in plan.morphs[method]]
     photos = references(read_set(dataset))
     morphs = [morph for morph in morphs if morph.subject in photos and morph.partner in photos]

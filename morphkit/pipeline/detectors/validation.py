@@ -17,6 +17,8 @@ def detection_problems(study: Study) -> Iterator[str]:
     for detector in study.detectors.values():
         if isinstance(model := detector.model, TemplateDetector) and model.recognizer not in study.recognizers:
             yield f"{detector}.recognizer names no recogniser; {suggestion(model.recognizer, study.recognizers)}"
+        elif detector.recognizer and not detector.recognizer.gives_templates:
+            yield f"{detector}.recognizer must give templates, and {detector.recognizer.name} gives only scores"
     settings = study.params.detection
     for medium in settings.augment or ():
         if medium not in study.media or not study.media[medium].traits.simulated:
