@@ -81,7 +81,7 @@ def test_finetuning_learns_what_tells_the_classes_apart_and_nothing_from_shuffle
     def accuracy(labels_shuffled):
         network = untrained("resnet18", tmp_path / "w.safetensors", 2)
         batches = (batch(16, labels_shuffled) for _ in range(50))
-        weights, bias = finetune(network, batches, steps=50, rate=3e-3, bfloat16=False)
+        weights, bias = finetune(network, batches, steps=50, rate=3e-2, bfloat16=False)
         images, is_blend = batch(200)
         logits = run_batched(ready(restored("resnet18", 2, state_of(network))), images) @ weights + bias
         return np.mean(np.where(is_blend, logits, -logits) > 1)
