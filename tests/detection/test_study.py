@@ -15,7 +15,7 @@ from morphkit.images import read_image, write_image
 from morphkit.pipeline.detectors.documents import gather_documents
 from morphkit.pipeline.detectors.experiment import Experiment
 from morphkit.pipeline.detectors.linear import LinearTrainer
-from morphkit.pipeline.stages import check, detection, report, results, templates
+from morphkit.pipeline.stages import check, detection, plan, report, results, templates
 from morphkit.pipeline.validation import validate
 from morphkit.study.components import load_study
 from morphkit.study.detector_trials import WARPED, Training
@@ -235,6 +235,7 @@ def test_a_warp_is_the_morph_without_the_partners_pixels(copy, tmp_path):
     assert len(made) == 16 * 8 and len(same) > 30
     assert all(np.array_equal(*map(read_image, pair)) for pair in same)
     copy.set(detection={"groups": 4, "warps_from": "warp"})
+    plan.run("orl")
     detection.run("orl", "texture")
     assert {row["set"] for row in table(copy, "texture")} == {"bona_fide", WARPED, "landmark"}
     assert load_trained(Path("data/detectors/orl/texture/digital.safetensors")).card.trained_on.warped == 120
@@ -262,17 +263,19 @@ def test_a_photo_gets_the_score_that_the_study_would_give(study, detector, tmp_p
 
 
 @slow
-def test_a_half_scanned_medium_has_no_warps_and_says_so(copy, monkeypatch):
+def test_a_half_scanned_medium_has_no_warps_and_says_so(copy):
     inkjet = Path(shutil.copytree("data/images/orl/simulated", "data/images/orl/inkjet"))
     write_index(inkjet / "spliced", [entry.failed(PENDING) for entry in read_index(inkjet / "spliced")])
     morphs = read_index(inkjet / "landmark")
     write_index(inkjet / "landmark", [each if at % 3 else each.failed(PENDING) for at, each in enumerate(morphs)])
     write_image(inkjet / morphs[1].file, np.zeros((300, 300, 3), np.uint8), {})
     detectors = {"texture": {}, "pair": {"kind": "own_detectors:Pair"}}
-    copy.set(media={"simulated": {}, "inkjet": {"kind": "collections:Counter"}}, detectors=detectors)
+    Path("inputs/scans").mkdir()
+    paper = {"kind": "cropped", "folder": "inputs/scans", "restricted": False}
+    copy.set(media={"simulated": {}, "inkjet": paper}, detectors=detectors)
     copy.set(methods={"landmark": {}, "spliced": {"kind": "landmark", "splice": "a"}}, detection={"groups": 4})
-    monkeypatch.setattr(check, "check_params", lambda params: None)  # the stand-in is no real medium
     check.run()
+    plan.run("orl")
     templates.run("orl", "dlib")
     for name in detectors:
         detection.run("orl", name)
