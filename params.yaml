@@ -66,9 +66,13 @@ extractors: {}
 detectors:
   texture:
     kind: texture
+  sharpness:
+    kind: sharpness
 
 detection:
   groups: 5
+  conditions: [jpeg, sharpen]  # or all
+  sample: 60
 
 evaluation:
   fmr_percent: 0.1

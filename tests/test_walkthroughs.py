@@ -80,9 +80,10 @@ def test_detectors(tmp_path):
     for name, photo in zip(("photo", "camera"), sorted(save_photos(tmp_path, [20]).glob("s20/*")), strict=True):
         shutil.copy(photo, study.folder / f"{name}.jpg")
     onnx_file(study.folder / "theirs.onnx", [1, 3, 32, 32])
+    save_photos(study.folder / "photos", [1, 2], [1]), save_photos(study.folder / "morphs", [21])
     [text] = console("detectors")
     output = typed(text, study.folder)
-    assert output.count("1 is a morph") == 3 and '"detector": "differential"' in output
+    assert output.count("Trained on frll") == 4 and "D-EER  " in output and '"detector": "differential"' in output
 
 
 @pytest.mark.slow

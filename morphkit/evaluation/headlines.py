@@ -5,7 +5,7 @@ from typing import Any
 
 from morphkit.evaluation.results import Result, Results
 from morphkit.evaluation.summary import Summary
-from morphkit.study.detector_trials import UNWARPED, default_training, system_name
+from morphkit.study.detector_trials import UNWARPED, WORST_CASE, default_training, system_name
 from morphkit.study.layout import DIGITAL
 
 
@@ -17,7 +17,7 @@ def _is_headline(row: Result) -> bool:
 
 
 def _detector_rows(results: Iterable[Result], summary: Summary) -> Iterator[Result]:
-    """The pooled D-EER in each medium, trained on digital images and augmented; and the leading system's gate."""
+    """The pooled D-EER in each medium, trained on digital images and augmented; its worst case; and the gate."""
     pooled = Results.of(results).where(method="")
     for name, detector in summary.detectors.items():
         trainings = detector.run.trainings
@@ -26,6 +26,7 @@ def _detector_rows(results: Iterable[Result], summary: Summary) -> Iterator[Resu
             shown = row.system == first or row.enrolled != DIGITAL
             if shown and row.metric == "d_eer" + (UNWARPED if row.enrolled in detector.unwarped else ""):
                 yield row
+        yield from pooled.where(system=default, metric=f"d_eer{WORST_CASE}")
         yield from pooled.where(system=default, enrolled=DIGITAL, metric=f"gate_{summary.lead}")
 
 

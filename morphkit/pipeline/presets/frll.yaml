@@ -80,16 +80,21 @@ extractors:
     kind: timm_inception
 
 detectors:
+  finetuned:
+    kind: finetuned
   texture:
     kind: texture
   resnet18:
     kind: timm
   differential:
     kind: differential
-    recognizer: dlib
+    recognizer: sface
+  sharpness:
+    kind: sharpness
 
 detection:
   groups: 5
+  conditions: all
 
 evaluation:
   fmr_percent: 0.1

@@ -72,6 +72,7 @@ detectors: {}
 
 detection:
   groups: 5
+  conditions: all
 
 evaluation:
   fmr_percent: 0.1
