@@ -8,11 +8,12 @@ from safetensors.numpy import load_file, save_file
 from morphkit import MorphkitError, PhotoDetector, detect_photo
 from morphkit.detection import run_detector
 from morphkit.detection.backbone import Backbone
+from morphkit.detection.card import Card
 from morphkit.detection.differential import Differential
 from morphkit.detection.framing import reframe
 from morphkit.detection.onnx import OnnxDetector
 from morphkit.detection.texture import TextureDetector
-from morphkit.detection.trained import Card, TrainedDetector, load_trained, save_trained
+from morphkit.detection.trained import TrainedDetector, load_trained, save_trained
 from morphkit.detection.training import Classifier
 from morphkit.images import write_image
 from morphkit.origin import morph_origin
@@ -29,15 +30,18 @@ def photo(tmp_path, monkeypatch):
     return tmp_path / "photo.png"
 
 
-def trained_file(path, kind="texture", size=TEXTURE_FEATURES):
+def trained_file(path, kind="texture", size=TEXTURE_FEATURES, familiarity=None, **more):
     counts = dict.fromkeys(["subjects", "bona_fides", "warped", "morphs"], 12)
     card = Card(
         detector={"kind": kind, "settings": {}, "weights": {}},
         recognizer=None,
         portrait_size=600,
+        **more,
         trained_on={"dataset": "lab", "label": "", "media": ["digital", "simulated"], "methods": ["gan"], **counts},
     )
-    save_trained(path, TrainedDetector(card, Classifier(np.random.default_rng(0).normal(size=size) / size, 0.25)))
+    save_trained(
+        path, TrainedDetector(card, Classifier(np.random.default_rng(0).normal(size=size) / size, 0.25), familiarity)
+    )
     return path
 
 
@@ -140,6 +144,16 @@ def test_the_command_says_what_its_detector_was_trained_on(photo):
     assert "ships no trained detector" in refusal("detect", photo, "--detector", "texture")
 
 
+def test_a_saved_detector_keeps_its_face_finder(photo, mirror):
+    scores = {
+        finder: detect_photo(photo, model := trained_file(photo.with_name("d.safetensors"), landmarks=finder)).score
+        for finder in ("dlib", "mesh")
+    }
+    assert scores["dlib"] != scores["mesh"] == detect_photo(photo, model, landmarks="mesh").score
+    with pytest.raises(MorphkitError, match="faces that mesh found"):
+        detect_photo(photo, model, landmarks="dlib")
+
+
 def test_only_pixels_count(photo):
     detector = PhotoDetector(trained_file(photo.with_name("d.safetensors")))
     write_image(photo.with_name("morph.png"), orl_photo(1), morph_origin(("a", "b"), "landmark", {}))
@@ -172,7 +186,7 @@ def test_other_files_are_refused(photo):
     for changed, card, cause in [
         ({}, None, "not a whole detector"),
         ({}, {"morphkit_detector": "{}"}, "card is damaged"),
-        ({"format": np.array([2])}, {"morphkit_detector": "{}"}, "has format 2"),
+        ({"format": np.array([3])}, {"morphkit_detector": "{}"}, "has format 3"),
     ]:
         save_file(tensors | changed, model, card)
         with pytest.raises(MorphkitError, match=cause):
