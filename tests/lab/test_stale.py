@@ -126,7 +126,7 @@ def test_a_misspelt_module_has_no_fingerprint():
 
 def test_every_library_that_computes_has_its_version_in_the_keys():
     plumbing = "configobj google huggingface_hub loky pydantic ray requests rich ruamel safetensors threadpoolctl"
-    plumbing += " typer urllib3"
+    plumbing += " dvc typer urllib3"
     trees = (ast.parse(file.read_bytes()) for file in PACKAGE.rglob("*.py"))
     imported = {name.partition(".")[0] for tree in trees for name in imported_names(tree.body, "morphkit")}
     assert imported - {*sys.stdlib_module_names, *plumbing.split(), *LIBRARIES} == {"morphkit"}

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from morphkit.evaluation.state import Scored
 from morphkit.evaluation.summary import Summary
 from morphkit.pipeline.stages import results
 from morphkit.report.blocks import Table
@@ -55,7 +54,7 @@ def templates(rng, noise):
     return {name: [each / np.linalg.norm(each, axis=1, keepdims=True) for each in own] for name, own in found.items()}
 
 
-def evaluated(folder, patch):
+def evaluated(folder, patch, threshold=None):
     """The report's context for the study, and the templates of its good system."""
     patch.chdir(folder)
     Path("params.yaml").write_text(PARAMS)
@@ -71,12 +70,14 @@ def evaluated(folder, patch):
         },
     }
     media, rng = ("digital", "simulated"), np.random.default_rng(0)
-    ComparisonPlan({(medium, name): own for medium in media for name, own in entries.items()}, ["unmorphed"]).write("d")
+    sets = {(medium, name): own for medium in media for name, own in entries.items()}
+    ComparisonPlan(sets, controls=["unmorphed"], bounds=[]).write("d")
     files = [f"{medium}/{entry.file}" for own in entries.values() for medium in media for entry in own]
     for system, noise in (("blind", 5), ("good", 0.2)):
         made = templates(rng, noise)
         rows = np.concatenate([each for own in made.values() for each in own])
-        write_templates(measurements("d", "templates", system), System("made_up", "cosine", "cpu"), files, rows)
+        made_up = System("made_up", "cosine", "cpu", threshold=threshold)
+        write_templates(measurements("d", "templates", system), made_up, files, rows)
     results.run()
     (context,) = contexts_of(load_study())
     return context, made
@@ -170,9 +171,7 @@ def test_a_bound_is_drawn_and_never_called_a_control(study, tmp_path):
 
 
 def test_a_fixed_threshold_has_no_figures_at_an_fmr(tmp_path, monkeypatch):
-    monkeypatch.setattr(Scored, "sets_threshold", False)
-    monkeypatch.setattr(Scored, "threshold", property(lambda scored: np.full(scored.evaluation.draws.shape[1], 0.55)))
-    context, _ = evaluated(tmp_path, monkeypatch)
+    context, _ = evaluated(tmp_path, monkeypatch, threshold=0.55)
     assert Summary.read(RESULTS / "d").fixed_thresholds == {"good": 0.55, "blind": 0.55}
     assert not {"prodavg_mmpmr_matched", "prodavg_mmpmr_change_band"} & set(context.results.distinct("metric"))
     text = " ".join(verdict(context))
