@@ -12,6 +12,7 @@ from morphkit.metrics.tally import Tally, equal_error_rate
 from morphkit.pipeline.handover import name_prefix, write_handover
 from morphkit.recognition.command import Command
 from morphkit.recognition.returned import ReturnedScores
+from morphkit.scores.numbers import check_distances
 from morphkit.study.comparisons import (
     ImageList,
     Positions,
@@ -92,6 +93,8 @@ def _score(component: Component[Any], dataset: str) -> None:
         say(f"{component.name} is pending: hand that folder over, and save the scores that come back as {model.file}")
         return
     _check_polarity(plan, ScoreStore(folder, plan), study.params.seed)
+    if not system.higher_is_match:
+        check_distances("its scores", scores, "give NaN; if not, negate the scores and set higher_is_match: true")
     listed = f"; failures to acquire: {first_few(failures)}" if failures else ""
     say(
         f"{component.name}: {np.count_nonzero(~np.isnan(scores)):,} of {len(scores):,} comparisons have a score{listed}"

@@ -1,6 +1,5 @@
 """A recogniser in another room: it is handed images and a list of pairs, and a file of scores comes back."""
 
-import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import ClassVar
@@ -8,6 +7,7 @@ from typing import ClassVar
 from pydantic import field_validator
 
 from morphkit.errors import MorphkitError, first_few
+from morphkit.scores.numbers import ScoreParser, is_score
 from morphkit.settings import Settings
 from morphkit.tables import read_table
 
@@ -16,7 +16,6 @@ _COLUMNS = {
     "probe": ("query",),
     "score": ("similarity", "distance"),
 }
-_NO_SCORE = {"", "nan", "na", "n/a", "#n/a", "null", "none"}
 
 NamePair = tuple[str, str]
 
@@ -24,11 +23,6 @@ NamePair = tuple[str, str]
 def _image_name(cell: str) -> str:
     """An image's name, without whatever folders the other machine put before it."""
     return cell.replace("\\", "/").rpartition("/")[2].lower()
-
-
-def _score(cell: str) -> float:
-    score = math.nan if cell.lower() in _NO_SCORE else float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    return score if math.isfinite(score) else math.nan
 
 
 class ReturnedScores(Settings):
@@ -56,7 +50,7 @@ class ReturnedScores(Settings):
         if not self.file.exists():
             return None
         wanted, lines, scores, problems = set(asked), dict[NamePair, int](), dict[NamePair, float](), []
-        rows = list(read_table(self.file, _COLUMNS, list(_COLUMNS)))
+        rows, parse = list(read_table(self.file, _COLUMNS, list(_COLUMNS))), ScoreParser(self.file)
         for row in rows:
             pair = _image_name(row["enrolled"]), _image_name(row["probe"])
             if is_elsewhere(pair[0]):
@@ -65,15 +59,15 @@ class ReturnedScores(Settings):
                 problems.append(f"row {row.line}: {pair[0]} against {pair[1]} is not in the list of pairs")
             elif lines.setdefault(pair, row.line) != row.line:
                 problems.append(f"row {row.line} repeats row {lines[pair]}")
+            elif is_score(row["score"]):
+                scores[pair] = parse(row["score"], row.line)
             else:
-                try:
-                    scores[pair] = _score(row["score"])
-                except ValueError:
-                    problems.append(f"row {row.line}: '{row['score']}' is neither a score nor NaN")
+                problems.append(f"row {row.line}: '{row['score']}' is neither a score nor NaN")
         if rows and not (lines or problems):
             return None
         missing = ((line, pair) for line, pair in enumerate(asked, 2) if pair not in lines)
         problems += [f"no score for row {line} of the list of pairs ({a} against {b})" for line, (a, b) in missing]
         if problems:
             raise MorphkitError(f"{self.file}: {first_few(problems)}")
+        parse.finish()
         return [scores[pair] for pair in asked]

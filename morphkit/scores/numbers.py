@@ -43,12 +43,12 @@ def read_score_text(path: Path, failure: str | None) -> str:
     return text
 
 
-def check_distances(where: Path | str, scores: NDArray[Any]) -> None:
+def check_distances(where: Path | str, scores: NDArray[Any], remedy: str = "") -> None:
     """Refuse negative distances. They are some program's mark for a failure, and would pass for the best matches."""
     if len(negative := scores[scores < -_ROUNDING]):
         raise MorphkitError(
             f"{where}: the negative distance {negative[0]:g} would count as a match ({len(negative):,} are negative); "
-            f"if it marks a failure, say --failure={negative[0]:g}"
+            f"if it marks a failure, {remedy or f'say --failure={negative[0]:g}'}"
         )
 
 
