@@ -14,7 +14,7 @@ from morphkit.morph2d.dim import DimMorpher
 from morphkit.pipeline.stages import morphs, pairs, portraits, raw
 from morphkit.study.image_sets import read_set
 from morphkit.tables import read_own_table
-from tests.lab.test_cluster import cluster  # noqa: F401
+from tests.lab.test_cluster import cluster, nodes  # noqa: F401
 from tests.networks.trees import encoded, put
 from tests.support import Study
 

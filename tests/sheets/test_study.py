@@ -24,7 +24,7 @@ def test_runs_with_too_few_scans_leave_the_other_scenarios_whole():
         (medium, "bona_fide"): [each if each.subject in subjects else each.failed(PENDING) for each in photos]
         for medium, subjects in scanned.items()
     }
-    plan = ComparisonPlan(sets)
+    plan = ComparisonPlan(sets, controls=[], bounds=[])
     assert plan.media == ["half", "simulated"] and list(plan.subjects) == ["a", "b"]
     assert plan.pending("begun", "bona_fide") == 6
 
@@ -67,9 +67,8 @@ def test_from_printing_to_the_four_scenarios(tmp_path, monkeypatch):
 
     scan(1, 3)
     study.run("morphkit", "add", run)
-    assert (
-        study.run("git", "ls-files", "--others", "--exclude-standard", "inputs").stdout == "inputs/prints/inkjet.dvc\n"
-    )
+    for_git = study.run("git", "ls-files", "--others", "--exclude-standard", "inputs").stdout.split()
+    assert for_git == ["inputs/.gitignore", "inputs/prints/inkjet.dvc"]
     assert "media@orl-inkjet" in study.repro()
     bona_fides, morphs = (read_index(images / "inkjet" / name) for name in ("bona_fide", "landmark"))
     waiting = {photo.name.rpartition("/")[2] for photo in manifest.sheets[1]}
