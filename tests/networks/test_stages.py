@@ -21,6 +21,7 @@ from tests.support import Study
 IMAGES = Path("data/images/orl/digital")
 DATASET = {"kind": "orl", "subjects": 4, "photos": 2}
 DIM = {"kind": "dim", "weights": "inputs/last.ckpt", "encode_steps": 2, "decode_steps": 2, "variant": "diffae"}
+DIM["restricted"] = False
 
 
 @pytest.fixture(scope="module")
