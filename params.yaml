@@ -6,7 +6,7 @@ datasets:
     kind: orl
     pairs:
       rule: sample
-      count: 200
+      count: 100
 
 portrait:
   size: 600
@@ -71,8 +71,8 @@ detectors:
 
 detection:
   groups: 5
-  conditions: [jpeg, sharpen]  # or all
-  sample: 60
+  conditions: [jpeg]  # or all
+  sample: 40
 
 evaluation:
   fmr_percent: 0.1
