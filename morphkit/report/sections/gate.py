@@ -14,7 +14,8 @@ def _findings(context: Context, views: list[DetectorView]) -> list[str]:
         if rates := [f"{in_words(row)} with {name}" for name, row in found.items() if row and row.value is not None]:
             findings.append(f"in {views[0].medium_name(medium)}, {listed(rates)}")
     start = f"The share of morphs that pass both {lead} and a detector is: "
-    return [f"{start}{'; '.join(findings)}."] if findings else []
+    caveat = "One matching probe of each contributor is enough here, so it can exceed the rates averaged over probes."
+    return [f"{start}{'; '.join(findings)}. {caveat}"] if findings else []
 
 
 def section(context: Context, views: list[DetectorView]) -> Section:
@@ -30,8 +31,8 @@ def section(context: Context, views: list[DetectorView]) -> Section:
                     rates = (view.show(training, medium, f"gate_{system}", method) for system in systems)
                     rows.append([*case, view.label, view.trained_on(training), *rates])
     intro = (
-        f"A morph passes if each contributor has a digital probe that matches it at "
-        f"{context.params.evaluation.fmr_percent:g}% FMR, while the detector, set to "
+        f"A morph passes if each contributor has a digital probe that matches it, with each recogniser at the "
+        "threshold of the other sections, while the detector, set to "
         f"{context.params.detection.bpcer_percent:g}% BSCER in that medium and fold, raises no alarm. "
         "Without a detector this is MinMax MMPMR. An image that either system fails on does not pass."
     )
