@@ -94,6 +94,11 @@ def read_run(folder: Path) -> DetectorRun:
     return DetectorRun(**read_json(folder / "detector.json"))
 
 
+def read_trainings(folder: Path) -> list[str]:
+    """The trainings alone, which every release has recorded alike."""
+    return list(read_json(folder / "detector.json")["trainings"])
+
+
 @dataclass(frozen=True)
 class DetectorScores:
     """A row for each trial and fold that scored it. A detector that is tested as given has one fold."""

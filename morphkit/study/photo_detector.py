@@ -18,7 +18,7 @@ from morphkit.images import Image, decode_image
 from morphkit.parallel import batched, parallel_map
 from morphkit.study.components import Study, load_study
 from morphkit.study.detector_model import DetectorModel, Framing, Seen, build_kind, model_of, open_trained
-from morphkit.study.detector_scores import model_name, models_folder, read_run, scores_folder
+from morphkit.study.detector_scores import model_name, models_folder, read_trainings, scores_folder
 from morphkit.study.detector_trials import default_training
 from morphkit.study.layout import PARAMS
 
@@ -40,7 +40,7 @@ class Verdict:
 
 def deployed_file(dataset: str, name: str, training: str = "") -> Path:
     """The file of a study's trained detector; by default, of the training to deploy."""
-    trainings = read_run(scores_folder(dataset, name)).trainings
+    trainings = read_trainings(scores_folder(dataset, name))
     if training and training not in trainings:
         raise MorphkitError(f"{name} was not trained on '{training}'; {suggestion(training, trainings)}")
     return models_folder(dataset, name) / model_name(training or default_training(trainings))
