@@ -42,7 +42,8 @@ def test_twenty_kills_across_the_starter_change_nothing(starter, tmp_path):
                 timer.cancel()
         struck.append(process.returncode == -signal.SIGKILL)
         assert process.returncode in (0, -signal.SIGKILL)
-        if any(not lock.stat().st_size for lock in killed.folder.rglob("dvc.lock")):
+        locks = [*killed.folder.rglob("dvc.lock"), *killed.folder.glob(".dvc/tmp/rwlock")]
+        if any(not lock.stat().st_size for lock in locks):
             killed.run("morphkit", "doctor")  # as the manual says
     killed.repro()
     assert sum(struck) >= KILLS - 3 and killed.outputs() == starter.outputs()
@@ -83,10 +84,11 @@ def test_two_runs_share_a_cache_while_it_is_pruned(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_lock_file_that_a_crash_emptied_is_recovered_from(study_copy):
+@pytest.mark.parametrize("lock", ["stages/media/dvc.lock", ".dvc/tmp/rwlock"])
+def test_a_lock_file_that_a_crash_emptied_is_recovered_from(study_copy, lock):
     before = study_copy.results().rows
-    (study_copy.folder / "stages/media/dvc.lock").write_bytes(b"")
-    assert "Removed stages/media/dvc.lock" in study_copy.run("morphkit", "doctor").stdout
+    (study_copy.folder / lock).write_bytes(b"")
+    assert f"Removed {lock}" in study_copy.run("morphkit", "doctor").stdout
     study_copy.repro()
     assert study_copy.results().rows == before
 
