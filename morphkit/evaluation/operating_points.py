@@ -31,7 +31,7 @@ def further_fmrs(settings: EvaluationSettings, *, fixed: bool) -> list[float]:
 def add_further_fmrs(found: Evaluation, scored: Scored) -> None:
     """Add the threshold, the FNMR and the MMPMRs at each further FMR, set in this scenario."""
     (mated, non_mated), add = scored.tallies, found.collector.add
-    for percent in further_fmrs(found.settings, fixed=scored.fixed_threshold is not None):
+    for percent in further_fmrs(found.settings, fixed=scored.is_fixed):
         threshold, suffix = non_mated.threshold_at(percent), at_fmr(percent)
         if percent * non_mated.count < 100:
             found.summary.notes[suffix] = f"an FMR of {unresolved(percent, non_mated.count, 'non-mated scores')}"

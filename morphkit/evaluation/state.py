@@ -100,7 +100,7 @@ class Scored:
     def sets_threshold(self) -> bool:
         """Whether the threshold comes from this scenario's own non-mated scores."""
         own = self.evaluation.settings.threshold == "scenario" or self.scenario == DIGITAL_SCENARIO
-        return own and self.fixed_threshold is None
+        return own and not self.is_fixed
 
     @property
     def is_fixed(self) -> bool:

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from morphkit.errors import MorphkitError, first_few
 from morphkit.evaluation.colour import colour_plan
+from morphkit.evaluation.scoring import score
 from morphkit.metrics.polarity import worse_than_chance
-from morphkit.metrics.tally import Tally, equal_error_rate
+from morphkit.metrics.tally import equal_error_rate
 from morphkit.pipeline.handover import name_prefix, write_handover
 from morphkit.recognition.command import Command
 from morphkit.recognition.returned import ReturnedScores
@@ -18,15 +19,14 @@ from morphkit.study.comparisons import (
     Positions,
     ScoreStore,
     all_pairs,
-    bona_fide_pairs,
     non_mated_sample,
     write_scores,
 )
 from morphkit.study.components import Component
 from morphkit.study.embedding import keys_of
-from morphkit.study.layout import DIGITAL, handover_folder, measurements, medium_folder
+from morphkit.study.layout import handover_folder, measurements, medium_folder
 from morphkit.study.matching import PairScorer, ScoreCache
-from morphkit.study.plan import ComparisonPlan
+from morphkit.study.plan import DIGITAL_SCENARIO, ComparisonPlan
 from morphkit.study.progress import say
 from morphkit.study.templates import System
 
@@ -41,12 +41,8 @@ def _failed_images(images: ImageList, pairs: Positions, scores: NDArray[Any], er
 
 
 def _check_polarity(plan: ComparisonPlan, store: ScoreStore, seed: int) -> None:
-    rows, columns = bona_fide_pairs(plan, store.system.non_mated or 0, seed).T
-    references, probes = (store.images.numbers(DIGITAL, role) for role in (plan.references, plan.probes))
-    scores, higher = store.scores(references[rows], probes[columns]), store.system.higher_is_match
-    subjects = [plan.numbers([entry.subject for entry in role]) for role in (plan.references, plan.probes)]
-    same = subjects[0][rows] == subjects[1][columns]
-    mated, non_mated = (Tally(scores[chosen], higher_is_match=higher) for chosen in (same, ~same))
+    scores = score(plan, store, DIGITAL_SCENARIO, seed)
+    higher, (mated, non_mated) = scores.higher_is_match, scores.bona_fide.tallies()
     if not (mated.count and non_mated.count):
         raise MorphkitError(f"it gave no score for any {'non-mated' if mated.count else 'mated'} pair")
     if worse_than_chance(eer := equal_error_rate(mated, non_mated)[0], min(mated.count, non_mated.count)):
