@@ -7,7 +7,7 @@ import hashlib
 import io
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,6 +88,18 @@ class Cache:
         if array.dtype.kind == "U":
             raise SampleError(str(array))
         return array
+
+    def fetch_files(self, key: str, paths: Sequence[Path], write: Callable[[], None]) -> None:
+        """Put files at the paths: the kept ones, or else those that `write` puts there."""
+        keys = [f"{key} {at}" for at in range(len(paths))]
+        kept = [data for each in keys if (data := self.get(each)) is not None]
+        if len(kept) == len(paths):
+            for path, data in zip(paths, kept, strict=True):
+                write_bytes(path, data.tobytes())
+            return
+        write()
+        for each, path in zip(keys, paths, strict=True):
+            self.put(each, np.fromfile(path, np.uint8))
 
 
 def file_digest(path: Path) -> str:

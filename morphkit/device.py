@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     import torch
+
+Precision = Literal["auto", "float32", "bfloat16"]
 
 
 def default_device() -> torch.device:
@@ -23,6 +25,15 @@ def describe_device() -> str:
 
     device = default_device()
     return f"cuda ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else device.type
+
+
+def chosen_precision(setting: str) -> str:
+    """`auto` is bfloat16 on a processor that has it, since emulating it is slow, and float32 on any other or a GPU."""
+    if setting != "auto":
+        return setting
+    import torch
+
+    return "bfloat16" if default_device().type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "float32"
 
 
 @contextmanager

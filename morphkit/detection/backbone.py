@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 
 from morphkit.assets import HubFile, Requirement
 from morphkit.detection.framing import crop
+from morphkit.device import Precision, chosen_precision
 from morphkit.settings import Settings
 
 _PINNED = {"resnet18.a1_in1k": "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"}
@@ -47,16 +48,19 @@ class TimmModel(Settings):
 
 
 class Backbone(TimmModel):
+    precision: Precision = "auto"
+
     @cached_property
     def network(self) -> Any:
         from morphkit.networks.backbone import load_backbone
         from morphkit.networks.batches import ready
 
-        return ready(load_backbone(self.model, self.weight_files()[0], self.stages))
+        bfloat16 = chosen_precision(self.precision) == "bfloat16"
+        return ready(load_backbone(self.model, self.weight_files()[0], self.stages, bfloat16=bfloat16))
 
     def features(self, portraits: NDArray[np.uint8]) -> NDArray[np.float32]:
         from morphkit.networks.batches import run_batched
 
         size = (self.network.side, self.network.side)
         heads = [cv2.resize(head, size, interpolation=cv2.INTER_AREA) for head in crop(portraits, "head")]
-        return run_batched(self.network, np.stack(heads), cpu_batch=2)
+        return run_batched(self.network, np.stack(heads), cpu_batch=4)

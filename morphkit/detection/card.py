@@ -1,6 +1,6 @@
 """A trained detector's card: what it is, what it was trained and tested on, and its threshold."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -15,6 +15,13 @@ class ModelRecord(Settings):
     kind: str
     settings: dict[str, Any]
     weights: dict[str, str]
+
+    @model_validator(mode="after")
+    def _with_precision(self) -> Self:
+        """`timm` had no such setting in the first release, and always ran in float32."""
+        if self.kind == "timm":
+            self.settings.setdefault("precision", "float32")
+        return self
 
 
 class TrainedOn(Settings):

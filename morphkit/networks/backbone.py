@@ -37,9 +37,15 @@ class Stages(nn.Module):
 class PooledStages(Stages):
     """A network's first stages, pooled: N x side x side x 3 uint8 heads in, N x D out."""
 
+    def __init__(self, network: Any, bfloat16: bool) -> None:
+        super().__init__(network)
+        self.bfloat16_inside = bfloat16
+
     def forward(self, heads: torch.Tensor) -> torch.Tensor:
+        with torch.autocast(heads.device.type, torch.bfloat16, enabled=self.bfloat16_inside):
+            stages = self.maps(heads)
         pooled = []
-        for maps in self.maps(heads):
+        for maps in (each.float() for each in stages):
             side = maps.shape[1]
             face = maps[:, side // 4 : side * 15 // 16, side * 3 // 16 : side * 13 // 16]
             pooled += [maps.mean((1, 2)), face.mean((1, 2))]
@@ -65,5 +71,5 @@ def first_stages(model: str, weights: Path | None, stages: int) -> Any:
         ) from None
 
 
-def load_backbone(model: str, weights: Path, stages: int) -> PooledStages:
-    return PooledStages(first_stages(model, weights, stages))
+def load_backbone(model: str, weights: Path, stages: int, *, bfloat16: bool = False) -> PooledStages:
+    return PooledStages(first_stages(model, weights, stages), bfloat16)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from morphkit.device import default_device
+from morphkit.device import chosen_precision, default_device
 from morphkit.networks.depth import DepthNetwork
 
 _IDENTITIES_PER_STEP = 16
@@ -41,6 +41,7 @@ def train_network(
 ) -> tuple[DepthNetwork, list[float]]:
     """A trained network, and each step's loss. `identities` holds each one's depth maps, n x 128 x 128."""
     rng, device, losses = np.random.default_rng(seed), default_device(), []
+    bfloat16 = chosen_precision("auto") == "bfloat16"
     size = min(_IDENTITIES_PER_STEP, len(identities))
     partners, same = torch.arange(2 * size, device=device) ^ 1, torch.eye(2 * size, dtype=torch.bool, device=device)
     with torch.random.fork_rng(), torch.backends.cudnn.flags(enabled=True, deterministic=True):
@@ -52,7 +53,9 @@ def train_network(
             optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min((step + 1) / (0.1 * steps), 1 - step / steps)
             chosen = (identities[at] for at in rng.choice(len(identities), size, replace=False))
             maps = np.concatenate([own[np.resize(rng.permutation(len(own)), 2)] for own in chosen], dtype=np.float32)
-            embeddings = functional.normalize(network(_jittered(torch.from_numpy(maps).to(device), rng)))
+            jittered = _jittered(torch.from_numpy(maps).to(device), rng)
+            with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
+                embeddings = functional.normalize(network(jittered))
             logits = (embeddings @ embeddings.T / _TEMPERATURE).masked_fill(same, -torch.inf)
             loss = functional.cross_entropy(logits, partners)
             optimiser.zero_grad()

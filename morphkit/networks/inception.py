@@ -10,15 +10,21 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 from morphkit.errors import MorphkitError
 from morphkit.networks.checkpoints import read_checkpoint
 
+_EXACT_CONVOLUTIONS = 2  # rounding in the first two would triple the features' error
+
 
 class _Features(nn.Module):
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: nn.Module, bfloat16: bool) -> None:
         super().__init__()
         self.network = network.eval()
         units: list[Any] = [unit for unit in network.modules() if hasattr(unit, "conv") and hasattr(unit, "bn")]
         for unit in units:
             # timm's normalisation layer holds the activation too.
             unit.conv, unit.bn = fuse_conv_bn_eval(unit.conv, unit.bn), getattr(unit.bn, "act", nn.Identity())
+        if bfloat16:
+            for unit in units[_EXACT_CONVOLUTIONS:]:
+                unit.bfloat16()
+            units[_EXACT_CONVOLUTIONS].register_forward_pre_hook(lambda _, inputs: inputs[0].bfloat16())
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         return self.network(2 * images.permute(0, 3, 1, 2) - 1)
@@ -49,8 +55,8 @@ def _timm(weights: Path) -> nn.Module:
     return network
 
 
-def load_inception(kind: str, weights: Path) -> nn.Module:
+def load_inception(kind: str, weights: Path, *, bfloat16: bool = False) -> nn.Module:
     try:
-        return _Features(_pytorch_fid(weights) if kind == "pytorch_fid" else _timm(weights))
+        return _Features(_pytorch_fid(weights) if kind == "pytorch_fid" else _timm(weights), bfloat16)
     except Exception as error:  # torch and safetensors raise many kinds for a bad file
         raise MorphkitError(f"{weights}: not whole weights for {kind} ({type(error).__name__})") from None

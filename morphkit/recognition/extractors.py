@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphkit.assets import Download, HubFile, Requirement
+from morphkit.device import Precision, chosen_precision
 from morphkit.images import Image
 from morphkit.settings import Settings
 
@@ -45,6 +46,7 @@ class _Inception(Settings):
     default: ClassVar[Download | HubFile]
 
     weights: Path | None = None
+    precision: Precision = "float32"
 
     def weight_files(self) -> list[Path]:
         return [self.weights or self.default.fetch()]
@@ -57,7 +59,8 @@ class _Inception(Settings):
         from morphkit.networks.batches import ready
         from morphkit.networks.inception import load_inception
 
-        return ready(load_inception(self.kind, self.weight_files()[0]))
+        bfloat16 = chosen_precision(self.precision) == "bfloat16"
+        return ready(load_inception(self.kind, self.weight_files()[0], bfloat16=bfloat16))
 
     def prepare(self, image: Image) -> NDArray[np.float32]:
         """The whole image at 299 px: bilinear and without anti-aliasing, as pytorch-fid does it."""
@@ -80,3 +83,5 @@ class TimmInception(_Inception):
     kind: ClassVar[str] = "timm_inception"
     what: ClassVar[str] = "timm's Inception-v3"
     default: ClassVar[Download | HubFile] = _TIMM_WEIGHTS
+
+    precision: Precision = "auto"

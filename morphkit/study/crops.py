@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from morphkit.cache import Cache
@@ -38,7 +39,10 @@ class Crops:
     def load(self, source: Path | Image, key: str) -> Image:
         def compute() -> Image:
             image = decode_image(source) if isinstance(source, Path) else source
-            return crop_face(image, self.faces.box(image, key), self.alignment)
+            face = self.faces.box(image, key)
+            if self.alignment == "arcface":  # it needs all 68 landmarks, as detectors will
+                face = replace(face, landmarks=self.faces.landmarks(image, key))
+            return crop_face(image, face, self.alignment)
 
         return self.cache.fetch(key, compute)
 

@@ -12,10 +12,14 @@ from morphkit.pipeline.detectors.experiment import Experiment
 from morphkit.study.components import Component
 from morphkit.study.detector_scores import DetectorScores, Setting, condition_settings, model_name
 from morphkit.study.detector_trials import Training, morph_methods, tested_media
+from morphkit.study.embedding import precision_of
 
 
 def _record(component: Component[object]) -> ModelRecord:
-    return ModelRecord(kind=component.kind, settings=component.options, weights=component.weights)
+    settings = component.options
+    if component.traits.precision == "auto" and not component.user_code:  # it must run as it was trained, anywhere
+        settings = settings | {"precision": precision_of(component.model)}
+    return ModelRecord(kind=component.kind, settings=settings, weights=component.weights)
 
 
 def _threshold(scores: DetectorScores, training: Training) -> float:

@@ -1,12 +1,14 @@
 """The images of both classes. Only references are bona fides: morphs are made of them, and probes may smile."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from morphkit.cache import digest
+from morphkit.cache import Cache, digest
+from morphkit.faces.detect import Points
 from morphkit.files import safe_name
 from morphkit.images import read_image, write_image
 from morphkit.morph2d.landmark import morph_images
@@ -15,7 +17,7 @@ from morphkit.study.components import Study
 from morphkit.study.detector_trials import WARPED, Documents, morph_methods, tested_media
 from morphkit.study.image_sets import IndexEntry, read_set, references
 from morphkit.study.layout import BONA_FIDE, DIGITAL, medium_folder
-from morphkit.study.media_chain import computed_medium
+from morphkit.study.media_chain import computed_medium, media_cache
 from morphkit.study.plan import ComparisonPlan
 from morphkit.study.progress import in_workers
 
@@ -33,15 +35,32 @@ def plan_warps(morphs: Sequence[IndexEntry], subjects: Sequence[str], each: int,
     ]
 
 
-def _warp(media: dict[str, Medium], seed: int, out: Path, job: tuple[str, Path, Path]) -> None:
-    """Write one warped bona fide, with the morph's own code and encoding but none of the partner's pixels."""
-    file, photo, partner = job
-    image = read_image(photo)
-    warped = morph_images(image, image, *(np.load(each.with_suffix(".npy")) for each in (photo, partner)), texture=0)
-    write_image(out / DIGITAL / file, warped, {})
-    for name, medium in media.items():
-        rng = np.random.default_rng(int(digest(seed, name, WARPED, file), 16))
-        write_image(out / name / file, medium.apply(warped, rng), {})
+@dataclass(frozen=True)
+class _Warper:
+    """Writes a warped bona fide in each medium. It has the morph's code and encoding, but only one face's pixels."""
+
+    media: dict[str, Medium]
+    seed: int
+    out: Path
+    cache: Cache | None  # every detector needs the same warps
+
+    def __call__(self, job: tuple[str, Path, Path]) -> None:
+        file, photo, partner = job
+        landmarks = [np.load(each.with_suffix(".npy")) for each in (photo, partner)]
+        write = partial(self._write, file, photo, landmarks)
+        if self.cache:
+            paths = [self.out / name / file for name in (DIGITAL, *self.media)]
+            self.cache.fetch_files(digest(file, photo.read_bytes(), *landmarks), paths, write)
+        else:
+            write()
+
+    def _write(self, file: str, photo: Path, landmarks: list[Points]) -> None:
+        image = read_image(photo)
+        warped = morph_images(image, image, *landmarks, texture=0)
+        write_image(self.out / DIGITAL / file, warped, {})
+        for name, medium in self.media.items():
+            rng = np.random.default_rng(int(digest(self.seed, name, WARPED, file), 16))
+            write_image(self.out / name / file, medium.apply(warped, rng), {})
 
 
 def _make_warps(study: Study, dataset: str, plan: ComparisonPlan, out: Path) -> Documents:
@@ -57,7 +76,8 @@ def _make_warps(study: Study, dataset: str, plan: ComparisonPlan, out: Path) -> 
     morphs = [morph for morph in morphs if morph.subject in photos and morph.partner in photos]
     warps = plan_warps(morphs, list(references(plan.references)), settings.warps, study.params.seed)
     jobs = [(warp.file, folder / photos[warp.subject].file, folder / photos[warp.partner].file) for warp in warps]
-    in_workers(partial(_warp, media, study.params.seed, out), jobs, "Warps", chunk=8)
+    cache = media_cache("warps", study, media, __name__)
+    in_workers(_Warper(media, study.params.seed, out, cache), jobs, "Warps", chunk=8)
     return {(medium, WARPED): [(warp, out / medium / warp.file) for warp in warps] for medium in (DIGITAL, *media)}
 
 

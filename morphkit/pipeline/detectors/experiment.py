@@ -2,26 +2,35 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from morphkit.detection import Demorpher, FeatureDetector, TemplateDetector
 from morphkit.detection.folds import Folds
 from morphkit.detection.training import OneClassError
 from morphkit.errors import MorphkitError
 from morphkit.pipeline.detectors.documents import gather_documents, with_files
 from morphkit.pipeline.detectors.features import Describer
 from morphkit.pipeline.detectors.viewing import Viewer
-from morphkit.study.components import Study
-from morphkit.study.detector_model import DetectorModel
+from morphkit.study.components import Component, Study
+from morphkit.study.detector_model import DetectorModel, model_of
 from morphkit.study.detector_scores import DetectorRun, FoldSizes
 from morphkit.study.detector_trials import Documents, Sources, Trial, morph_methods, plan_trials
+from morphkit.study.embedding import precision_of
 from morphkit.study.image_sets import IndexEntry
 from morphkit.study.layout import DIGITAL
 from morphkit.study.plan import ComparisonPlan
+
+
+def _shares_images(detector: Component[Any]) -> bool:
+    """Whether a detector is built in, and takes its features from each document alone, as others do."""
+    if any(each and each.user_code for each in (detector, detector.recognizer)):
+        return False
+    return isinstance(detector.model, FeatureDetector | TemplateDetector) and not isinstance(detector.model, Demorpher)
 
 
 class Experiment:
@@ -64,12 +73,22 @@ class Experiment:
         planned = plan_trials(documents, lives, self.settings, self.seed)
         return [trial for trial, _ in planned], [sources for _, sources in planned]
 
+    def _describer(self, detector: Component[Any], model: DetectorModel, **options: Any) -> Describer:
+        finder = model.trained.card.landmarks if model.trained else self.study.finder
+        recipes = [(each.stamp, each.weights) for each in (detector, detector.recognizer) if each]
+        return Describer(detector.name, model, Viewer(finder), *recipes, **options)
+
+    def _others(self) -> list[Describer]:
+        others = []
+        for detector in filter(_shares_images, self.study.detectors.values()):
+            if detector is not self.detector:
+                with suppress(MorphkitError):  # such as a failed download, which its own stage will report
+                    others.append(self._describer(detector, model_of(detector)))
+        return others
+
     def describer(self, model: DetectorModel) -> Describer:
         """What gives the detector's features. A saved one sees faces through the finder that it was trained with."""
-        finder = model.trained.card.landmarks if model.trained else self.study.finder
-        own, recognizer = self.detector, self.detector.recognizer
-        recipes = [(each.stamp, each.weights) for each in (own, recognizer) if each]
-        return Describer(own.name, model, Viewer(finder), *recipes)
+        return self._describer(self.detector, model, others=self._others if _shares_images(self.detector) else list)
 
     def sides(self, folds: Folds) -> Iterator[tuple[int, str, str]]:
         for fold in range(len(folds)):
@@ -91,10 +110,10 @@ class Experiment:
     def record(self, device: str, **fields: Any) -> DetectorRun:
         own = self.detector
         usual = {"weights": (own.recognizer or own).weights, "differential": own.traits.differential}
+        usual["precision"] = precision_of((own.recognizer or own).model)
         return DetectorRun(
             kind=own.kind,
             device=device,
-            precision="float32",
             settings=self.settings,
             control=own.traits.control,
             **usual | fields,

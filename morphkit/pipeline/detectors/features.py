@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from morphkit.cache import Cache
 from morphkit.detection import TemplateDetector
-from morphkit.detection.framing import SIDE_PX
 from morphkit.errors import MorphkitError
-from morphkit.images import Image
-from morphkit.parallel import batched, network_map, parallel_map
+from morphkit.pipeline.detectors.outputs import Runner, run_together
 from morphkit.pipeline.detectors.viewing import Viewer
 from morphkit.recognition import Recognizer
 from morphkit.recognition.scores import template_fault
@@ -22,37 +21,11 @@ from morphkit.study.embedding import Output, cached_outputs, device_of, embed_fi
 from morphkit.study.progress import track
 from morphkit.traits import traits_of
 
-_BATCH_PIXELS = 128 * SIDE_PX**2
-
-Prepare = Callable[[Sources], list[Image] | str]
-"""A model's inputs for one job, or the reason why there are none."""
-Run = Callable[..., NDArray[Any]]
-"""A model's N outputs, given a batch of N for each of its inputs."""
-
 
 class Described(NamedTuple):
     features: Callable[[NDArray[np.int64]], NDArray[Any]]  # of the given trials
     failures: list[str]  # for each trial; empty if it has features
     device: str
-
-
-def _run_batch(prepare: Prepare, run: Run, batch: list[Sources]) -> list[Output]:
-    """One batch's outputs. All are framed first, since workers and a network's threads would fight over the cores."""
-    found = list(parallel_map(prepare, batch, chunk=4))
-    framed = [each for each in found if not isinstance(each, str)]
-    rows = iter(run(*map(np.stack, zip(*framed, strict=True))) if framed else ())
-    return [each if isinstance(each, str) else next(rows) for each in found]
-
-
-def _run_alone(prepare: Prepare, run: Run, job: Sources) -> Output:
-    return found if isinstance(found := prepare(job), str) else run(*np.stack(found)[:, None])[0]
-
-
-def _compute(model: object, prepare: Prepare, run: Run, jobs: Sequence[Sources]) -> Iterator[Output]:
-    if traits_of(model).in_workers:
-        return parallel_map(partial(_run_alone, prepare, run), jobs)
-    batches = batched(jobs, max(_BATCH_PIXELS // max(traits_of(model).side, SIDE_PX) ** 2, 1))
-    return chain.from_iterable(network_map(partial(_run_batch, prepare, run), batches))
 
 
 def _table(outputs: Sequence[Output]) -> tuple[NDArray[Any], list[str]]:
@@ -69,26 +42,60 @@ def _embed_first(recognizer: Recognizer, documents: NDArray[np.uint8], *_: NDArr
 
 
 class Describer:
-    """One detector's features. `recipe` identifies it in the cache, and `recognizer_recipe` its recogniser."""
+    """One detector's features. `recipe` identifies it in the cache, and `recognizer_recipe` its recogniser.
+
+    `others` gives the detectors that will need the same images. Their outputs are cached while those are at hand.
+    """
 
     def __init__(
-        self, name: str, detector: DetectorModel, viewer: Viewer, recipe: object, recognizer_recipe: object = None
+        self,
+        name: str,
+        detector: DetectorModel,
+        viewer: Viewer,
+        recipe: object,
+        recognizer_recipe: object = None,
+        *,
+        others: Callable[[], list["Describer"]] = list,
     ) -> None:
-        self.name, self.detector, self.viewer = name, detector, viewer
+        self.name, self.detector, self.viewer, self.others = name, detector, viewer, others
         self.recipe, self.recognizer_recipe = recipe, recognizer_recipe or recipe
+        self.model = detector.recognizer or detector.model
+        run = partial(_embed_first, detector.recognizer) if detector.recognizer else detector.outputs
+        self.runner = Runner(detector.framing, run, traits_of(self.model).in_workers)
 
-    def _outputs(self, model: object, run: Run, jobs: Sequence[Sources]) -> Iterator[Output]:
-        compute = partial(_compute, model, partial(self.viewer.inputs, self.detector.framing), run)
-        cache = model_cache("detection", model, (self.recipe, self.viewer.recipe), compute, jobs)
-        return track(cached_outputs(cache, self.viewer.keys(jobs), jobs, compute), self.name, len(jobs))
+    def _cache(self, samples: Sequence[Sources] = ()) -> Cache:
+        return model_cache("detection", self.model, (self.recipe, self.viewer.recipe), self._compute, samples)
+
+    def _runs_on(self, job: Sources) -> bool:
+        """Whether a job is for its own model. Templates of unaltered files are in the templates stage's cache."""
+        return not self.detector.recognizer or len(job) > 1 or bool(job[0].condition)
+
+    def _compute(self, jobs: Sequence[Sources]) -> Iterator[Output]:
+        others = self.others() if jobs else []
+        caches = {at: other._cache() for at, other in enumerate(others, 1)}
+        keys = self.viewer.keys(jobs)
+        tasks = [
+            (job, [0, *(at for at, cache in caches.items() if others[at - 1]._runs_on(job) and key not in cache)])
+            for job, key in zip(jobs, keys, strict=True)
+        ]
+        runners = [each.runner for each in (self, *others)]
+        for key, outputs in zip(keys, run_together(self.viewer, runners, tasks), strict=True):
+            for at, output in outputs.items():
+                if at and not isinstance(output, str):
+                    caches[at].put(key, output)
+            yield outputs[0]
+
+    def _outputs(self, jobs: Sequence[Sources]) -> Iterator[Output]:
+        outputs = cached_outputs(self._cache(jobs), self.viewer.keys(jobs), jobs, self._compute)
+        return track(outputs, self.name, len(jobs))
 
     def _templates(self, recognizer: Recognizer, jobs: Sequence[Sources]) -> list[Output]:
-        """The template of each job's document. Those of unaltered files are in the templates stage's cache."""
-        plain: list[Sources] = [job for job in jobs if len(job) == 1 and not job[0].condition]
+        """The template of each job's document."""
+        plain = [job for job in jobs if not self._runs_on(job)]
         embedded = embed_files(recognizer, [job[0].file for job in plain], self.recognizer_recipe, self.viewer.finder)
         found = dict(zip(plain, embedded, strict=True))
         if altered := [job for job in jobs if job not in found]:
-            outputs = self._outputs(recognizer, partial(_embed_first, recognizer), altered)
+            outputs = self._outputs(altered)
             checked = (each if isinstance(each, str) else template_fault(each) or each for each in outputs)
             found |= zip(altered, checked, strict=True)
         return [found[job] for job in jobs]
@@ -112,5 +119,5 @@ class Describer:
         if isinstance(model := self.detector.model, TemplateDetector):
             assert self.detector.recognizer is not None
             return self._from_templates(model, self.detector.recognizer, trials)
-        table, failures = _table(list(self._outputs(model, self.detector.outputs, trials)))
+        table, failures = _table(list(self._outputs(trials)))
         return Described(table.__getitem__, failures, device_of(model))

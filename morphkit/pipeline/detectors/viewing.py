@@ -1,19 +1,17 @@
 """A study's images under their conditions, with the faces that are found in them."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
-from morphkit.cache import Cache, digest
+from morphkit.cache import digest
 from morphkit.detection.conditions import CONDITIONS
-from morphkit.errors import SampleError
-from morphkit.faces.detect import Finder, find_landmarks
+from morphkit.faces.detect import Finder
 from morphkit.files import sha256
 from morphkit.fingerprint import code_digest
-from morphkit.images import Image, decode_image
+from morphkit.images import decode_image
 from morphkit.study.crops import Faces
-from morphkit.study.detector_model import Framing, Seen
+from morphkit.study.detector_model import Seen
 from morphkit.study.detector_trials import Source, Sources
 from morphkit.study.embedding import keys_of
 
@@ -23,7 +21,6 @@ class Viewer:
 
     def __init__(self, finder: Finder) -> None:
         self.faces, self.conditions = Faces(finder), code_digest("morphkit.detection.conditions")
-        self.landmarks = Cache.named("landmarks", "of portraits", finder, code_digest("morphkit.faces.detect"))
         self.finder, self.recipe = finder, (finder, code_digest(__name__))
 
     def _key(self, file_key: str, condition: str) -> str:
@@ -42,11 +39,4 @@ class Viewer:
             rng = np.random.default_rng(int(digest(image[::16, ::16]), 16))  # the same whatever the file's metadata
             image = CONDITIONS[source.condition].apply(image, 1, rng)
         face = self.faces.box(image, key := self._key(file_key, source.condition))
-        return Seen(image, face, self.landmarks.fetch(key, partial(find_landmarks, image, face)))
-
-    def inputs(self, framing: Framing, job: Sources) -> list[Image] | str:
-        """A detector's inputs, or the reason why there are none."""
-        try:
-            return framing.inputs([self.see(source) for source in job])
-        except SampleError as error:
-            return str(error)
+        return Seen(image, face, self.faces.landmarks(image, key))

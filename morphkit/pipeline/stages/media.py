@@ -3,13 +3,14 @@
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from morphkit.cache import digest, file_digest
+from morphkit.cache import Cache, digest, file_digest
 from morphkit.errors import MorphkitError
 from morphkit.files import staged_folder, write_bytes, write_json
 from morphkit.images import Image, decode_image, read_origin, write_image
@@ -20,6 +21,7 @@ from morphkit.study.components import Component, load_study
 from morphkit.study.crops import ImageWriter
 from morphkit.study.image_sets import PENDING, IndexEntry, read_set, write_index
 from morphkit.study.layout import BONA_FIDE, LOCAL, medium_folder
+from morphkit.study.media_chain import media_cache
 from morphkit.study.print_names import names_of
 from morphkit.study.progress import in_workers, say, track
 
@@ -39,9 +41,18 @@ class _Apply:
     source: Path
     out: Path
     write: Write
+    cache: Cache | None  # so that a new method costs only its own images
 
     def __call__(self, file: str) -> None:
-        data = (self.source / file).read_bytes()
+        data, made = (self.source / file).read_bytes(), [self.out / file]
+        if isinstance(self.medium, EncodingMedium):
+            made.append(made[0].with_suffix(self.medium.suffix))
+        if self.cache:
+            self.cache.fetch_files(digest(file, data), made, partial(self._apply, file, data))
+        else:
+            self._apply(file, data)
+
+    def _apply(self, file: str, data: bytes) -> None:
         image, origin = decode_image(data), {**read_origin(data), "medium": f"{self.name} ({self.description})"}
         if isinstance(self.medium, EncodingMedium):
             write_bytes((self.out / file).with_suffix(self.medium.suffix), encoded := self.medium.encode(image, origin))
@@ -86,7 +97,8 @@ def _pass_through(medium: Component[Any], dataset: str, sets: Sets, scratch: Pat
         sets = _pass_through(medium.after, dataset, sets, scratch, source, write_image)
     if not isinstance(medium.model, Medium):
         return _collect(medium.model, dataset, sets, source, out)
-    work = _Apply(medium.model, medium.name, medium.traits.description, medium.study.params.seed, source, out, write)
+    seed, cache = medium.study.params.seed, media_cache("media", medium.study, [medium.name], __name__)
+    work = _Apply(medium.model, medium.name, medium.traits.description, seed, source, out, write, cache)
     in_workers(work, _files(sets), medium.name)
     return sets
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from morphkit.cache import Cache, digest
 from morphkit.datasets.clouds import CloudDataset
-from morphkit.device import describe_device
+from morphkit.device import chosen_precision, describe_device
 from morphkit.files import staged_folder, write_bytes, write_json
 from morphkit.fingerprint import code_digest
 from morphkit.recognition.depth import Lda, NetworkRecognizer
@@ -34,7 +34,7 @@ def _network_weights(model: NetworkRecognizer, identities: list[np.ndarray], see
     # Each step maps its large tensors anew. Torch reads this when it starts, and then faults in huge pages.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     recipe = code_digest("morphkit.networks.depth_training"), model.architecture, model.steps, seed
-    cache = Cache.named("trained", *recipe, describe_device())
+    cache = Cache.named("trained", *recipe, describe_device(), chosen_precision("auto"))
     return cache.fetch(digest(*identities), partial(_train, model, identities, seed)).tobytes()
 
 
