@@ -1,4 +1,4 @@
-"""The manual's examples work as typed. Its `console` blocks need a study or files: see test_walkthroughs.py."""
+"""The manual's code blocks work as typed. For those that need a study, see test_walkthroughs and test_examples."""
 
 import os
 import re
@@ -12,11 +12,13 @@ from ruamel.yaml import YAML
 from morphkit.fingerprint import PACKAGE
 from morphkit.study.components import Study
 from morphkit.study.params import SECTIONS, Params
+from tests.manual import EXAMPLES
 from tests.support import PAGES, ROOT, blocks_of, orl_photo, run, save_photos, tiny_study
 
 
-def blocks(language):
-    return [pytest.param(text, id=page.stem) for page in PAGES for text in blocks_of(language, page)]
+def blocks(language, but=()):
+    pages = (page for page in PAGES if page.stem not in but)
+    return [pytest.param(text, id=page.stem) for page in pages for text in blocks_of(language, page)]
 
 
 def saved_modules(page):
@@ -39,7 +41,7 @@ def test_commands(folder, text):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("text", blocks("python"))
+@pytest.mark.parametrize("text", blocks("python", but=EXAMPLES))
 def test_programs(folder, text):
     assert "Traceback" not in run(sys.executable, "-c", text, cwd=folder).stderr
 
@@ -49,7 +51,7 @@ def test_settings(text, tmp_path, monkeypatch):
     """Each example is built. A `module:Class` comes from the block that its page says to save under inputs/."""
     for page in PAGES:
         for name, code in (each for each in saved_modules(page) if each[0].startswith("inputs/")):
-            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(code)
     monkeypatch.chdir(tmp_path)
     yaml = YAML(typ="safe")
@@ -84,6 +86,11 @@ def test_the_new_recognizer_runs_in_a_study(tmp_path):
     (study.folder / "inputs/gradients.py").write_text(blocks_of("python", page)[0])
     study.repro("results")
     assert study.results().one(system="gradients", metric="eer").value < 30
+
+
+def test_the_readme_links_to_every_page():
+    readme, *pages = PAGES
+    assert [page.name for page in pages if f"](docs/{page.name}" not in readme.read_text(encoding="utf-8")] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

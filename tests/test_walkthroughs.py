@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import subprocess
 
 import pytest
 from ruamel.yaml import YAML
@@ -11,10 +10,10 @@ from ruamel.yaml import YAML
 from morphkit import MorphkitError
 from morphkit.recognition.extractors import TimmInception
 from tests.detection.test_detectors import onnx_file
+from tests.manual import EXAMPLES
 from tests.networks import containers
 from tests.sheets.paper import Devices, render
 from tests.support import PAGES, ROOT, Study, blocks_of, run, save_photos, tiny_study
-from tests.vendor.programs import PIXELS, install
 
 # What no test here runs, and why.
 ELSEWHERE = {
@@ -26,7 +25,7 @@ ELSEWHERE = {
     "MORPHKIT_RAY": "lab/test_cluster.py",
     "dvc repro          # it needs a GPU": "networks/test_print_scan_study.py",
 }
-WALKED = {"README", "detectors", "metrics", "models", "print-and-scan", "reproducing", "sharing", "vendor"}
+WALKED = {"README", "detectors", "methods", "metrics", "models", "print-and-scan", "reproducing", "sharing"}
 
 
 def console(page):
@@ -44,7 +43,7 @@ def typed(text, folder, ok=True, **placeholders):
 
 
 def test_every_page_is_walked():
-    assert {page.stem for page in PAGES if console(page.stem)} == WALKED
+    assert {page.stem for page in PAGES if console(page.stem)} == WALKED | EXAMPLES
 
 
 @pytest.mark.slow
@@ -98,13 +97,13 @@ def test_metrics(tmp_path):
 
 
 @pytest.mark.slow
-def test_models(tmp_path):
+def test_models_and_methods(tmp_path):
     for name, photo in zip("ab", sorted(save_photos(tmp_path, [1, 2], [1]).glob("s*/*")), strict=True):
         photo.rename(tmp_path / f"{name}.png")
     containers.small_recognizer(tmp_path / "adaface_ir101_ms1mv2.ckpt", "adaface")
     containers.small_diffae(tmp_path / "last.ckpt")
-    [text] = console("models")
-    assert re.fullmatch(r"-?\d\.\d+ \(adaface, .*\)\nWrote morph.png\n", typed(text, tmp_path))
+    [compare], [morph] = console("models"), console("methods")
+    assert re.fullmatch(r"-?\d\.\d+ \(adaface, .*\)\nWrote morph.png\n", typed(compare + "\n" + morph, tmp_path))
 
 
 @pytest.mark.slow
@@ -134,20 +133,3 @@ def test_print_and_scan(tmp_path):
 def test_reproducing(tmp_path):
     [start], [doctor] = blocks_of("sh", ROOT / "docs/reproducing.md"), console("reproducing")
     assert "MISSING" in typed(start + doctor, tmp_path, ok=False)
-
-
-@pytest.mark.slow
-def test_vendor(tmp_path):
-    for photo in list(save_photos(tmp_path / "photos", range(1, 6)).glob("s*/*")):
-        photo.rename(tmp_path / f"photos/{photo.parent.name}_{photo.name}")
-    install(PIXELS, tmp_path / "sdk/match")
-    start, finish = console("vendor")
-    typed(start, tmp_path, PHOTOS="photos", VENDOR_FOLDER="sdk")
-    study = Study(tmp_path / "audit")
-    study.set(**YAML(typ="safe").load(blocks_of("yaml", ROOT / "docs/vendor.md")[0]))
-    typed(finish, study.folder)
-    pdf = study.folder / "reports/summary.pdf"
-    text = " ".join(subprocess.check_output(["pdftotext", pdf, "-"], text=True).split())
-    assert "above 0.62" in text and "JPEG 2000 within 15 kB" in text and "dlib" not in text
-    assert re.search(r"Pages: +[12]\n(.*\n)*Page size:.*A4", subprocess.check_output(["pdfinfo", pdf], text=True))
-    assert len(subprocess.check_output(["pdfimages", "-list", pdf], text=True).splitlines()) == 2  # no face
