@@ -1,14 +1,16 @@
-"""CPU time of the readers on plain files, in milliseconds: the least of seven runs.
+"""CPU time of the readers on plain files: the least of five runs.
 
-To compare two versions, run this file with each of them on PYTHONPATH.
+To compare two versions, run this file as a script with each of them on PYTHONPATH. It prints milliseconds.
 """
 
 import tempfile
 import time
+import timeit
 from functools import partial
 from pathlib import Path
 
 import cv2
+import imagecodecs
 import numpy as np
 import trimesh
 from PIL import Image
@@ -17,6 +19,20 @@ from skimage import data
 from morphkit import read_image, read_scan
 from morphkit.printscan.scans import read_page
 from morphkit.scores.lists import read_scores
+
+
+def _pcd_forms(points, colours):
+    count = len(points)
+    header = f"FIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F U\nWIDTH {count}\nHEIGHT 1\nPOINTS {count}\nDATA "
+    packed = (colours[:, :3] @ [2**16, 2**8, 1]).astype("<u4")
+    fields = np.column_stack([points.astype("<f4").view("<u4"), packed])
+    compressed = imagecodecs.lzf_encode(fields.T.tobytes())
+    bodies = {
+        "binary": fields.tobytes(),
+        "binary_compressed": np.array([len(compressed), fields.nbytes], "<u4").tobytes() + compressed,
+        "ascii": "".join(f"{x:g} {y:g} {z:g} {rgb}\n" for (x, y, z), rgb in zip(points, packed, strict=True)).encode(),
+    }
+    return {form: f"{header}{form}\n".encode() + body for form, body in bodies.items()}
 
 
 def plain_files(folder):
@@ -45,11 +61,9 @@ def plain_files(folder):
     yield path, read_scan
     np.savetxt(path := folder / "points.xyz", np.hstack([mesh.vertices, colours]), "%g")
     yield path, read_scan
-    count = len(colours)
-    header = f"FIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F U\nWIDTH {count}\nHEIGHT 1\nPOINTS {count}\nDATA binary\n"
-    body = np.hstack([mesh.vertices.astype("<f4").view("u1"), colours, colours[:, :1]])
-    (path := folder / "points.pcd").write_bytes(header.encode() + body.tobytes())
-    yield path, read_scan
+    for form, content in _pcd_forms(mesh.vertices, colours).items():
+        (path := folder / f"{form}.pcd").write_bytes(content)
+        yield path, read_scan
     np.savetxt(path := folder / "scores.txt", rng.random(200_000), "%.6f")
     yield path, read_scores
     rows = "".join(f"s{a},s{b},{rng.random():.6f}\n" for a in range(100) for b in range(100))
@@ -57,16 +71,19 @@ def plain_files(folder):
     yield path, read_scores
 
 
-def main():
+def _seconds():
     with tempfile.TemporaryDirectory() as folder:
         for path, read in plain_files(Path(folder)):
-            times = []
-            for _ in range(7):
-                start = time.process_time()
-                read(path)
-                times.append(time.process_time() - start)
-            print(f"{path.name:16}{1000 * min(times):8.1f}")
+            yield path.name, min(timeit.repeat(partial(read, path), timer=time.process_time, repeat=5, number=1))
+
+
+def measure():
+    from benchmarks.harness import Timing  # not at the top, since the script must also run beside older versions
+
+    for name, seconds in _seconds():
+        yield Timing(f"Reading `{name}`", warm=seconds, note="CPU time")
 
 
 if __name__ == "__main__":
-    main()
+    for name, seconds in _seconds():
+        print(f"{name:24}{1000 * seconds:8.1f}")

@@ -4,7 +4,7 @@ import shutil
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
 
 import cv2
@@ -32,7 +32,7 @@ class Input(NamedTuple):
 
 
 INPUTS = [Input(2, 300, "png"), Input(50, 600, "jpeg")]
-STUDIES = [(4, 3), (16, 4)]  # ORL's subjects, and photos of each
+STUDY = 4, 3  # ORL's subjects, and photos of each
 PEER_SHEETS = 4  # the peers' times are linear in them
 
 
@@ -120,13 +120,10 @@ def _ingesting(folder, given):
     seconds = best_of(lambda: _plain_ingest(run, folder / "images", folder, few), 1)[0] * given.sheets / few.sheets
 
     def work():
-        shutil.rmtree(out, ignore_errors=True)
-        return morphkit.ingest_scans(run, out)["found"]
+        return morphkit.ingest_scans(run, Path(mkdtemp(dir=folder)))["found"]
 
     timing = time_function(f"`ingest_scans`, {given.scans}", work, repeats=1)
     yield timing.beside("plain OpenCV script", seconds, f"{timing.result} of {12 * given.sheets} photos")
-    (out / ".cache").rename(folder / "read")
-    shutil.rmtree(out)
 
     arguments = "morphkit", "sheets", "ingest", run, "--out", out
     timing = time_command(f"`sheets ingest`, {given.scans}", *arguments, cwd=folder, repeats=1)
@@ -135,17 +132,9 @@ def _ingesting(folder, given):
 
 
 def _calibrating(folder, given):
-    run = folder / "run"
-
-    def work():
-        return morphkit.calibrate_medium(run, cache=folder / "read").agreement["fitted"].rms
-
-    timing = time_function(f"`calibrate_medium`, {given.scans}", work, repeats=1)
-    yield timing.noting(f"the scans are already read; RMS error {timing.result:.1f} levels")
-    timing = time_command(
-        f"`sheets calibrate`, {given.scans}", "morphkit", "sheets", "calibrate", run, cwd=folder, repeats=1
-    )
-    yield timing.noting("warm, the scans are already read")
+    arguments = "morphkit", "sheets", "calibrate", folder / "run"
+    timing = time_command(f"`sheets calibrate`, {given.scans}", *arguments, cwd=folder, repeats=1)
+    return timing.noting("warm, the scans are already read")
 
 
 def _in_study(folder, subjects, photos):
@@ -173,7 +162,6 @@ def measure():
             yield from _printing(folder, given)
             _scan_all(folder / "run", given)
             yield from _ingesting(folder, given)
-            yield from _calibrating(folder, given)
-    for subjects, photos in STUDIES:
-        with TemporaryDirectory() as name:
-            yield _in_study(Path(name), subjects, photos)
+            yield _calibrating(folder, given)
+    with TemporaryDirectory() as name:
+        yield _in_study(Path(name), *STUDY)

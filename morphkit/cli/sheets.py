@@ -16,7 +16,7 @@ from morphkit.errors import MorphkitError, first_few
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Print photos on sheets, and read their scans.")
 
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `morphkit sheets print` made.")]
-Originals = Annotated[Path | None, typer.Option(help="Where the printed folder is now, if it has moved.")]
+Originals = Annotated[Path | None, typer.Option(help="The folder of the images that were printed, if it has moved.")]
 
 
 def _reading(cache: Path) -> dict[str, Any]:
@@ -39,20 +39,31 @@ def _reading(cache: Path) -> dict[str, Any]:
 def print_run(
     images: Annotated[Path, typer.Argument(metavar="IMAGES", help="A folder of images, or a study's folder.")],
     out: Annotated[Path, typer.Option("--out", "-o", metavar="RUN", help="A new folder for the print run.")],
-    page: Annotated[str, typer.Option(help="letter or a4.")] = "letter",
-    photo: Annotated[str, typer.Option(help="2x2in or 35x45mm.")] = "2x2in",
+    page: Annotated[str, typer.Option(help="The paper size: letter or a4.")] = "letter",
+    photo: Annotated[str, typer.Option(help="The size of each printed photo: 2x2in or 35x45mm.")] = "2x2in",
     ppi: Annotated[int, typer.Option(help="The photos' resolution in the PDF.")] = 300,
-    profile: Annotated[Path | None, typer.Option(help="Convert to this ICC profile of the paper.")] = None,
-    printer: Annotated[str, typer.Option(help="For the record.")] = "",
-    paper: Annotated[str, typer.Option(help="For the record.")] = "",
-    scanner: Annotated[str, typer.Option(help="For the record.")] = "",
-    label: Annotated[str, typer.Option(help="Tells runs of the same images apart.  [in a study: RUN's name]")] = "",
-    seed: Annotated[int, typer.Option(help="For the shuffle.")] = 0,
-    sheets: Annotated[int | None, typer.Option(min=1, help="Only this many sheets, as for calibration.")] = None,
-    dataset: Annotated[list[str] | None, typer.Option(help="Of a study: only this dataset. Repeatable.")] = None,
-    method: Annotated[list[str] | None, typer.Option(help="Of a study: only this method's morphs. Repeatable.")] = None,
+    profile: Annotated[
+        Path | None, typer.Option(help="Convert the colours to this ICC profile of the printer and paper.")
+    ] = None,
+    printer: Annotated[str, typer.Option(help="The printer's name, to record with the run.")] = "",
+    paper: Annotated[str, typer.Option(help="The kind of paper, to record with the run.")] = "",
+    scanner: Annotated[str, typer.Option(help="The scanner's name, to record with the run.")] = "",
+    label: Annotated[
+        str,
+        typer.Option(help="A name that tells runs of the same images apart. In a study, the default is RUN's name."),
+    ] = "",
+    seed: Annotated[int, typer.Option(help="The seed for shuffling the photos across the sheets.")] = 0,
+    sheets: Annotated[
+        int | None, typer.Option(min=1, help="Make only this many sheets, for example to calibrate.")
+    ] = None,
+    dataset: Annotated[
+        list[str] | None, typer.Option(help="In a study, print only this dataset. Repeat it for several.")
+    ] = None,
+    method: Annotated[
+        list[str] | None, typer.Option(help="In a study, print only this method's morphs. Repeat it for several.")
+    ] = None,
     after: Annotated[
-        str | None, typer.Option(help="Of a study: print this medium's images, not the digital ones.")
+        str | None, typer.Option(help="In a study, print this medium's images instead of the digital ones.")
     ] = None,
 ) -> None:
     """Lay photos out as RUN/sheets.pdf, with a manifest and an empty RUN/scans/."""
@@ -69,7 +80,7 @@ def print_run(
         photos = study_photos(images, dataset or [], method or [], after or DIGITAL)
         images, label = images / IMAGES, label or out.resolve().name
     elif dataset or method or after:
-        raise MorphkitError(f"--dataset, --method and --after choose within a study, and {images} has no {PARAMS}")
+        raise MorphkitError(f"--dataset, --method and --after work only on a study, and {images} has no {PARAMS}")
     else:
         photos, others = folder_photos(images)
     records = {"printer": printer, "paper": paper, "scanner": scanner, "label": label}
@@ -84,14 +95,17 @@ def print_run(
     if others:
         say(f"Left out, as they are not images to print: {first_few(file.relative_to(images) for file in others)}")
     if twins := twins_of(out, manifest.id):
-        say(f"These are the same sheets as those of {first_few(twins)}. For another device, give --printer or --label.")
+        say(
+            f"These are the same sheets as those of {first_few(twins)}, so their scans cannot be told apart. "
+            "For another device, print again with --printer or --label."
+        )
 
 
 @app.command()
 def reprint(
     run: Run,
-    sheets: Annotated[str, typer.Option(help="Their numbers, such as 3,7-9.")],
-    out: Annotated[Path, typer.Option("--out", "-o", help="A new PDF.")],
+    sheets: Annotated[str, typer.Option(help="The sheets' numbers, such as 3,7-9.")],
+    out: Annotated[Path, typer.Option("--out", "-o", help="The PDF to write. It must not exist yet.")],
 ) -> None:
     """Copy chosen sheets to a new PDF, to print them again."""
     from morphkit.printscan.printing import reprint_sheets
@@ -104,11 +118,13 @@ def reprint(
 @app.command()
 def ingest(
     run: Run,
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="For the photos and the quality sheet.")],
+    out: Annotated[
+        Path, typer.Option("--out", "-o", metavar="DIR", help="The folder for the photos and for quality.html.")
+    ],
     originals: Originals = None,
     as_json: AsJson = False,
 ) -> None:
-    """Crop every photo from the scans in RUN/scans/, and write a quality sheet."""
+    """Crop every photo from the scans in RUN/scans/, and report on the scans' quality."""
     from morphkit.printscan.printed import ingest_scans
     from morphkit.printscan.remarks import remarks
     from morphkit.report.sections.print_runs import write_quality_sheet
@@ -122,14 +138,14 @@ def ingest(
             print(line)
         counts = f"{quality['pending']:,} pending, {len(quality['lost']):,} lost"
         print(f"{quality['found']:,} of {quality['photos']:,} photos are in {out}; {counts}.")
-        print(f"New pages read: {quality['new_pages']:,}. Quality sheet: {out / 'quality.html'}")
+        print(f"New pages read: {quality['new_pages']:,}. Quality report: {out / 'quality.html'}")
     if not quality["found"]:
-        raise MorphkitError(f"no photo was found in {run / 'scans'}")
+        raise MorphkitError(f"no photo was found in {run / 'scans'}; put scans of this run's sheets there")
 
 
 @app.command()
 def calibrate(run: Run, originals: Originals = None, as_json: AsJson = False) -> None:
-    """Fit the simulator to a run's scans. Prints an entry for params.yaml, with its fit on sheets left out."""
+    """Fit the simulator to a run's scans, test it on sheets left out, and print an entry for params.yaml."""
     from morphkit.printscan.calibrate import calibrate_medium
     from morphkit.printscan.sheet_lists import format_sheets
 

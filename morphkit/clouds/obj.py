@@ -122,7 +122,9 @@ def _textures(files: list[Path], used: list[bytes], *, required: bool) -> list[T
     textures = set(filter(None, materials.values()))
     lost = [library for library in files if not library.is_file()]
     if lost and required and not (textures and set(used) - {b""} <= materials.keys()):
-        raise SampleError(f"its material file {lost[0].name}, which names the texture, is missing")
+        raise SampleError(
+            f"its material file {lost[0].name}, which names the texture, is missing; put it beside the scan"
+        )
     spare = textures.pop() if len(textures) == 1 else None
     caseless = {name.lower(): texture for name, texture in materials.items()}
     return [materials.get(name, caseless.get(name.lower(), spare)) for name in used]
@@ -151,7 +153,7 @@ def read_obj(path: Path, *, materials: bool = True) -> Parts:
     if not (materials and len(uv := _rows(_lines(text, b"vt"), "texture coordinates", 2))):
         return parts
     if numbers[:, 1].max() >= len(uv):
-        raise SampleError("a face names a texture coordinate that does not exist")
+        raise SampleError("a face of the mesh names a texture coordinate that does not exist")
     uv_numbers = numbers[:, 1].take(places)
     parts.uv = uv[:, :2].take(uv_numbers, axis=0, mode="clip")
     textures = _textures(libraries(path, text), [name for name, _ in groups], required=parts.colours is None)

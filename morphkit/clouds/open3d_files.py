@@ -70,7 +70,7 @@ def read_off(path: Path) -> Parts:
     if len(lines) < start + faces:
         raise SampleError(TRUNCATED)
     if not all(_is_face(line, vertices) for line in lines[start : start + faces]):
-        raise SampleError("a face is truncated, or names a vertex that does not exist")
+        raise SampleError("a face of the mesh is truncated, or names a vertex that does not exist")
     with _open3d("OFF") as open3d:
         parts = _parts(open3d.io.read_triangle_mesh(str(path)))
         if parts.triangles is None or len(parts.triangles) < faces:

@@ -20,7 +20,7 @@ _FARTHEST = 1e15
 
 def check_count(count: int) -> None:
     if count > MAX_CLOUD_POINTS:
-        raise SampleError(f"{count:,} points or faces are past the limit of {MAX_CLOUD_POINTS:,}; thin it first")
+        raise SampleError(f"{count:,} points or faces are past the limit of {MAX_CLOUD_POINTS:,}; export it with fewer")
 
 
 def number_rows(text: bytes, what: str, **options: Any) -> NDArray[Any]:
@@ -77,7 +77,7 @@ class Parts:
         used = {} if self.uv is None else {path: own for path, own in self.textures.items() if own.any()}
         for path in used:
             if not path.is_file():
-                raise SampleError(f"its texture {path.name} is missing")
+                raise SampleError(f"its texture {path.name} is missing; put it beside the scan")
         return [*self.embedded, *(TextureMap(read_image(path), own) for path, own in used.items())]
 
     def surface(self) -> Surface:
@@ -86,7 +86,7 @@ class Parts:
         if triangles is None or not len(triangles):
             triangles = np.empty((0, 3), int)
         elif triangles.min() < 0 or triangles.max() >= len(points):
-            raise SampleError("a face names a vertex that does not exist")
+            raise SampleError("a face of the mesh names a vertex that does not exist")
         kept = np.ones(len(triangles), bool)
         if (holes := np.isnan(points)).any():
             seen = np.asarray(~holes.any(1))
@@ -115,7 +115,7 @@ def _check_points(points: NDArray[np.float64]) -> None:
         raise SampleError("empty: it has no points")
     if max(points.max(), -points.min()) > _FARTHEST:
         bad = int((np.abs(points) > _FARTHEST).any(1).sum())
-        raise SampleError(f"{bad:,} of its {len(points):,} points are infinite, or nearly so")
+        raise SampleError(f"{bad:,} of its {len(points):,} points have infinite or huge coordinates")
     if len(points) < _FEWEST_POINTS:
         raise SampleError(f"only {len(points):,} points; a face needs at least {_FEWEST_POINTS}")
     # The second look leaves out stray points, beside which any face is flat.

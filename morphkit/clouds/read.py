@@ -31,13 +31,13 @@ _READERS: dict[str, Callable[[Path], Parts]] = {
 
 def _check_file(path: Path) -> None:
     if path.suffix.lower() not in CLOUD_SUFFIXES:
-        raise SampleError("not a scan that morphkit reads (use PLY, OBJ, GLB, STL, OFF, PCD or XYZ)")
+        raise SampleError("not a 3D scan that morphkit reads (use PLY, OBJ, GLB, STL, OFF, PCD or XYZ)")
     if not path.is_file():
         raise SampleError("no such file")
     if not (size := path.stat().st_size):
         raise SampleError("empty: it has no points")
     if size > MAX_CLOUD_BYTES:
-        raise SampleError(f"larger than the limit of {MAX_CLOUD_BYTES // 10**6} MB; thin it first")
+        raise SampleError(f"larger than the limit of {MAX_CLOUD_BYTES // 10**6} MB; export it with fewer points")
 
 
 def decode_cloud(path: Path) -> Surface:

@@ -66,7 +66,7 @@ def _plain_columns(body: bytes) -> Parts:
     """The points and colours of a file without a header. Normals, an opacity or an intensity may lie among them."""
     rows = number_rows(body, "rows")
     unclear = SampleError(
-        f"which of its {rows.shape[1]} columns are which? Name them in a first line, as x y z r g b a"
+        f"its {rows.shape[1]} columns cannot be told apart; name them in a first line, such as: x y z r g b a"
     )
     if not 3 <= rows.shape[1] <= _MOST_COLUMNS:
         raise unclear

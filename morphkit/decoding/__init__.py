@@ -55,4 +55,4 @@ def over_white(colours: NDArray[Any], alpha: NDArray[Any], *, premultiplied: boo
 
 
 def too_large(most_pixels: int) -> SampleError:
-    return SampleError(f"larger than the limit of {most_pixels // 10**6} megapixels")
+    return SampleError(f"larger than the limit of {most_pixels // 10**6} megapixels; save a smaller copy")

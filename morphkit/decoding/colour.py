@@ -16,7 +16,7 @@ _MODES = {b"GRAY": "L", b"RGB ": "RGB", b"CMYK": "CMYK"}
 def _mode(profile: bytes) -> str | None:
     """The kind of pixels that a profile describes."""
     if profile[36:40] != b"acsp":
-        raise SampleError("its ICC colour profile is damaged")
+        raise SampleError("its ICC colour profile is damaged; export it again as sRGB")
     return _MODES.get(profile[16:20])
 
 
@@ -27,7 +27,7 @@ def _transform(profile: bytes, mode: str) -> Any:
     try:
         return ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")
     except (ImageCms.PyCMSError, OSError):
-        raise SampleError("its ICC colour profile is damaged") from None
+        raise SampleError("its ICC colour profile is damaged; export it again as sRGB") from None
 
 
 def apply_profile(pixels: NDArray[np.uint8], profile: bytes | None) -> NDArray[np.uint8]:

@@ -85,7 +85,9 @@ def _opened(source: Source) -> Iterator[tuple[BinaryIO, str]]:
     except MemoryError:
         raise SampleError("too large for this machine's memory") from None
     except UnidentifiedImageError:
-        raise SampleError(f"truncated or damaged in its header, or a rare kind of {kind}") from None
+        raise SampleError(
+            f"truncated or damaged in its header, or a kind of {kind} that morphkit does not read"
+        ) from None
     except Exception as error:  # the decoders' errors share no base class
         cause = " ".join(str(error).split())[:100]
         raise SampleError(getattr(error, "strerror", None) or f"truncated or damaged ({cause})") from None

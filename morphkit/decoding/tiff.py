@@ -1,9 +1,12 @@
 """TIFF of any depth, byte order, layout and compression, through tifffile."""
 
+import io
+import mmap
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, BinaryIO
 
+import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image as Pillow
@@ -19,7 +22,7 @@ _CHANNELS: dict[int, int] = {
     **dict.fromkeys([PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR, PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB], 3),
     PHOTOMETRIC.SEPARATED: 4,
 }
-_FOR_LIBTIFF = (2, 3, 4, 6)  # the three fax compressions, and the first JPEG one
+_FOR_PILLOW = (2, 3, 4, 6)  # the three fax compressions, and the first JPEG one
 _MOST_SAMPLES = 8
 _MOST_DIRECTORIES = 30_000
 _PER_INCH: dict[int, float] = {RESUNIT.INCH: 1, RESUNIT.CENTIMETER: 2.54}
@@ -33,7 +36,7 @@ def _pages(tiff: TiffFile) -> Iterator[Any]:
 
 def _page(tiff: TiffFile, index: int) -> Any:
     if not tiff.pages:
-        raise SampleError("truncated or damaged: its directory of pixels is missing")
+        raise SampleError("truncated or damaged: it has no pages")
     if (page := next(islice(_pages(tiff), index, None), None)) is None:
         raise SampleError("a camera's raw file, or only a preview; export it as JPEG, PNG or TIFF")
     return page
@@ -54,30 +57,39 @@ def _check(page: Any, most_pixels: int) -> None:
         raise too_large(most_pixels)
     if page.photometric not in _CHANNELS or page.samplesperpixel > _MOST_SAMPLES:
         raise SampleError("its pixels are not grey, RGB, palette, CMYK or Lab; export it as RGB")
-    if page.compression not in _FOR_LIBTIFF and page.compression not in TIFF.DECOMPRESSORS:
-        raise SampleError(f"its TIFF compression, number {int(page.compression)}, is not one that morphkit reads")
+    if page.compression not in _FOR_PILLOW and page.compression not in TIFF.DECOMPRESSORS:
+        raise SampleError(
+            f"its TIFF compression, number {int(page.compression)}, is not one that morphkit reads; use LZW"
+        )
     pieces, size = list(zip(page.dataoffsets, page.databytecounts, strict=False)), page.parent.filehandle.size
     if len(pieces) < np.prod(page.chunked) or not all(start and 0 < count <= size - start for start, count in pieces):
         raise SampleError("truncated: part of its pixels is missing")
 
 
-def _samples(page: Any) -> NDArray[Any]:
+def _is_plain_lzw(page: Any) -> bool:
+    """Whether the page is 8-bit grey or RGB in LZW, which libtiff decodes faster than tifffile."""
+    colours = (page.photometric, page.samplesperpixel) in ((PHOTOMETRIC.RGB, 3), (PHOTOMETRIC.MINISBLACK, 1))
+    layout = page.dtype == np.uint8 and page.bitspersample == 8 and page.planarconfig == 1 and page.imagedepth == 1
+    return bool(page.compression == COMPRESSION.LZW and colours and layout)
+
+
+def _samples(page: Any, file: BinaryIO) -> NDArray[Any]:
     """H x W x samples, as the file holds them; YCbCr comes as RGB."""
+    if _is_plain_lzw(page):
+        data = file.getvalue() if isinstance(file, io.BytesIO) else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return imagecodecs.tiff_decode(data, page.index).reshape(page.imagelength, page.imagewidth, -1)
     planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
     return planes[0] if len(planes) == 1 else np.dstack(list(planes))
 
 
-def _suits_libtiff(page: Any) -> bool:
-    """Whether the page is one for libtiff, within Pillow: it reads faxes, old JPEG and YCbCr, and is faster at LZW."""
+def _needs_pillow(page: Any) -> bool:
+    """Whether the page is one that only Pillow reads: a fax, old JPEG, or YCbCr outside JPEG."""
     if page.photometric == PHOTOMETRIC.YCBCR:
         return page.compression != COMPRESSION.JPEG or page.planarconfig != 1
-    plain = (page.photometric, page.samplesperpixel) in ((PHOTOMETRIC.RGB, 3), (PHOTOMETRIC.MINISBLACK, 1))
-    plain = plain and page.dtype == np.uint8 and page.bitspersample == 8 and page.planarconfig == 1
-    plain = plain and not page.parent.is_bigtiff and page.tags.valueof("Orientation", 1) == 1
-    return page.compression in _FOR_LIBTIFF or (plain and page.compression == COMPRESSION.LZW)
+    return page.compression in _FOR_PILLOW
 
 
-def _through_libtiff(page: Any, file: BinaryIO) -> tuple[NDArray[Any], int]:
+def _through_pillow(page: Any, file: BinaryIO) -> tuple[NDArray[Any], int]:
     """The pixels, and the orientation that is left to apply: Pillow turns a TIFF itself."""
     file.seek(0)
     with Pillow.open(file, "r", ["TIFF"]) as picture:
@@ -96,7 +108,9 @@ def _full_range(samples: NDArray[Any], bits: int) -> NDArray[Any]:
         bits, white = 16, 1.0
     elif samples.dtype.kind == "i":
         if samples.min() < 0 or samples.max() > 65535 or bits != 32:  # Pillow's way to save 16 bits
-            raise SampleError("its signed pixels have no set range; save it with 8 or 16 unsigned bits")
+            raise SampleError(
+                "its pixels are signed numbers, so black and white are not defined; save it with 8 or 16 unsigned bits"
+            )
         bits, white = 16, 65535
     else:
         white = 2**bits - 1
@@ -151,10 +165,10 @@ def decode_tiff(file: BinaryIO, index: int, most_pixels: int) -> Raster:
 
     with TiffFile(file) as tiff:
         _check(page := _page(tiff, index), most_pixels)
-        if _suits_libtiff(page):
-            pixels, orientation = _through_libtiff(page, file)
+        if _needs_pillow(page):
+            pixels, orientation = _through_pillow(page, file)
         else:
-            pixels, orientation = _colours(page, _samples(page)), orientation_of(page.tags.valueof("Orientation"))
+            pixels, orientation = _colours(page, _samples(page, file)), orientation_of(page.tags.valueof("Orientation"))
         converted = page.photometric in (PHOTOMETRIC.SEPARATED, PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB)
         profile = page.iccprofile or (read_tags(exif).profile if "ExifTag" in page.tags else None)
         return Raster(pixels, _dpi(page), None if converted else profile, orientation)

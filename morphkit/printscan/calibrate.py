@@ -96,9 +96,15 @@ def calibrate_medium(
         if source and not source.slot.problem and file.is_file() and photo.is_in(file, checksum):
             usable.setdefault(sheet, []).append((photo, source.scan, slot))
     if len(scanned.scans) < 2:
-        raise MorphkitError(f"{run} needs two scanned sheets, one to fit and one to test; it has {len(scanned.scans)}")
+        raise MorphkitError(
+            f"{run} needs two scanned sheets, one to fit the simulator and one to test it, "
+            f"but has {len(scanned.scans)}; scan more"
+        )
     if len(usable) < 2:
-        raise MorphkitError(f"the originals of two scanned sheets must be in {folder}, unchanged; see --originals")
+        raise MorphkitError(
+            f"calibration needs the unchanged originals of two scanned sheets in {folder}; "
+            "if they have moved, give --originals"
+        )
     sheets = [int(part[0]) for part in np.array_split(list(usable), min(len(usable), _MOST_SHEETS))]
     held_out = sheets[1::3]
     fitted = [sheet for sheet in sheets if sheet not in held_out]

@@ -47,7 +47,10 @@ class PaperProfile:
         try:
             return cls._of(data)
         except (ImageCms.PyCMSError, OSError, ValueError) as error:
-            raise MorphkitError(f"{path}: not an ICC profile that can convert to RGB or CMYK ({error})") from None
+            raise MorphkitError(
+                f"{path}: not an ICC profile that can convert to RGB or CMYK ({error}); "
+                "give the printer's profile for this paper"
+            ) from None
 
     def convert(self, image: Image) -> NDArray[np.uint8]:
         return np.asarray(self._transform.apply(Pillow.fromarray(image)))

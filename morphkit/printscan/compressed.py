@@ -100,7 +100,9 @@ class CompressedMedium(Settings):
         photo, budget = Pillow.fromarray(self._shaped(image)), int(1000 * (self.kilobytes or 0))
         data = (self._jpeg if self.format == "jpeg" else self._jpeg2000)(photo, _comment(origin), budget)
         if budget and len(data) > budget:
-            raise MorphkitError(f"{self.description} is too small: the least is {len(data):,} bytes; raise `kilobytes`")
+            raise MorphkitError(
+                f"{self.description} is too small: the least is {len(data):,} bytes for this image; raise `kilobytes`"
+            )
         return data
 
     def apply(self, image: Image, rng: np.random.Generator) -> Image:

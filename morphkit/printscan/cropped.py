@@ -48,7 +48,7 @@ def _bring(check: bool, job: tuple[Wanted, Path]) -> str:
     except SampleError as error:
         return str(error)
     if check and (found := likeness(original, scan)) < _LEAST_LIKENESS:
-        return f"not like its original (likeness {found:.2f}): another photo, or framed otherwise"
+        return f"not like its original (likeness {found:.2f}): it is another photo, or it is cropped differently"
     scales = np.divide(original.shape[1::-1], scan.shape[1::-1])
     if np.ptp(np.log(scales)) > _SAME_SHAPE:
         scales[:] = scales.min()
@@ -77,7 +77,10 @@ class CroppedMedium(Settings):
         for name, file in photos.items():
             found = list(owners.get(name.casefold(), ()))
             if len(found) > 1:
-                raise MorphkitError(f"{file} could be {first_few(each.names[0] for each in found)}; name it in full")
+                raise MorphkitError(
+                    f"{file} could be the scan of {first_few(each.names[0] for each in found)}; "
+                    "rename it to one of these full names"
+                )
             if not found:
                 unused[file] = "no image of the dataset has this name"
             elif (twin := files.setdefault(found[0], file)) != file:
@@ -88,7 +91,7 @@ class CroppedMedium(Settings):
         wanted = list(wanted)
         files, unused = self._match(wanted)
         jobs = [(each, file.absolute()) for each, file in files.items()]
-        problems = track(parallel_map(partial(_bring, self.check), jobs), "Scans", len(jobs))
+        problems = track(parallel_map(partial(_bring, self.check), jobs), "Reading scans", len(jobs))
         lost = {each: problem for each, problem in zip(files, problems, strict=True) if problem}
         quality = {
             "photos": len(wanted),

@@ -1,25 +1,30 @@
 """A print run's scans: each page read once, and each photo taken from the best scan of its sheet."""
 
 import json
+import warnings
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from morphkit.cache import Cache, cache_root, digest
 from morphkit.errors import MorphkitError, SampleError
 from morphkit.files import list_files, sha256
 from morphkit.fingerprint import code_digest
 from morphkit.images import png_bytes
-from morphkit.parallel import parallel_map
+from morphkit.parallel import parallel_map, worker_count
 from morphkit.printscan import Track, untracked
 from morphkit.printscan.manifest import MANIFEST, SCANS, Manifest, read_manifest
 from morphkit.printscan.record import Page, Slot
 from morphkit.printscan.scans import count_pages, read_page
+
+_MOST_PAGES_IN_THREADS = 8  # starting a worker takes as long as reading two pages
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,19 @@ def _read(run: Path, cache: Cache, job: _Job) -> Page:
         cache.put(digest(job.key, slot), np.frombuffer(png_bytes(crop, origin), np.uint8))
     cache.put(job.key, np.array(json.dumps(asdict(page)).encode()))
     return page
+
+
+def _on_all_cores(read: Callable[[_Job], Page], jobs: list[_Job]) -> Iterator[Page]:
+    """The pages in order: a few are read in threads, and more in worker processes."""
+    if len(jobs) > _MOST_PAGES_IN_THREADS or (threads := min(len(jobs), worker_count())) < 2:
+        yield from parallel_map(read, jobs, chunk=1)
+        return
+    with (
+        threadpool_limits(1, "blas"),  # as in a worker: a product's last bit depends on the threads
+        warnings.catch_warnings(action="ignore"),  # the decoders do this too, but threads would undo each other's
+        ThreadPoolExecutor(threads) as pool,
+    ):
+        yield from pool.map(read, jobs)
 
 
 def _recall(cache: Cache, job: _Job) -> Page | None:
@@ -104,7 +122,7 @@ class ScannedRun:
         jobs = {job.key: job for job in self._jobs.values()}
         pages = {key: page for key, job in jobs.items() if (page := _recall(self._cache, job))}
         new = [job for key, job in jobs.items() if key not in pages]
-        for job, page in zip(new, track(parallel_map(self._read, new, chunk=1), "Scans", len(new)), strict=True):
+        for job, page in zip(new, track(_on_all_cores(self._read, new), "Reading scans", len(new)), strict=True):
             pages[job.key] = page
         self.pages |= {label: pages[job.key] for label, job in self._jobs.items()}
         return len(new)
@@ -129,5 +147,7 @@ class ScannedRun:
             self._read(job)
             stored = self._cache.get(digest(job.key, slot))
         if stored is None:
-            raise MorphkitError(f"{job.file} changed while it was being read; run this again")
+            raise MorphkitError(
+                f"{job.file} changed while it was being read; wait until the scanner has finished, then run this again"
+            )
         return stored.tobytes()

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from morphkit.decoding import eight_bits
 from morphkit.errors import SampleError
 from morphkit.printscan.layout import CODE_MODULES, LAYOUTS, MARKER, Layout, marker_bits
 from morphkit.printscan.manifest import parse_code
@@ -22,6 +23,7 @@ _LEAST_MARKERS = 4
 _STRAY_PX = 20  # a marker this far from the others' affine map is ignored
 _MARKER_ERROR_PX = 0.7
 _BLANK_LEVELS = 40
+_STRIP_ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -32,21 +34,37 @@ class Located:
     several: bool  # whether the scan holds another sheet too
 
 
+def _grey(pixels: NDArray[Any]) -> Grey:
+    return eight_bits(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels)
+
+
+def _halved_grey(pixels: NDArray[Any]) -> Grey:
+    """The picture in grey at half its size. It is made in strips, which stay in the processor's cache."""
+    halved = np.empty((pixels.shape[0] // 2, pixels.shape[1] // 2), np.uint8)
+    for top in range(0, len(halved), _STRIP_ROWS):
+        strip = halved[top : top + _STRIP_ROWS]
+        grey = _grey(pixels[2 * top : 2 * (top + len(strip)), : 2 * strip.shape[1]])
+        cv2.resize(grey, strip.shape[::-1], strip, interpolation=cv2.INTER_AREA)
+    return halved
+
+
 class Pyramid:
     """A scan in grey, halved as often as is asked for."""
 
     def __init__(self, pixels: NDArray[Any]) -> None:
-        grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
-        self._levels = [grey if grey.dtype == np.uint8 else cv2.convertScaleAbs(grey, alpha=1 / 257)]
+        self.shape, self._pixels = pixels.shape[:2], pixels
+        self._levels: dict[int, Grey] = {}
+
+    def _level(self, level: int) -> Grey:
+        if level not in self._levels:
+            finer = self._level(level - 1) if level > 1 else self._pixels
+            self._levels[level] = _halved_grey(finer) if level else _grey(finer)
+        return self._levels[level]
 
     def reduced(self, most: float) -> tuple[Grey, int]:
         """The scan reduced by a power of two up to `most`, and that factor."""
         level = max(int(np.log2(most)), 0)
-        while len(self._levels) <= level:
-            last = self._levels[-1]
-            even = last[: last.shape[0] // 2 * 2, : last.shape[1] // 2 * 2]
-            self._levels.append(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
-        return self._levels[level], 2**level
+        return self._level(level), 2**level
 
     def view(self, warp: SheetWarp, step: float) -> tuple[Grey, SheetWarp]:
         """The coarsest level that resolves `step` pixels of the sheet, with the warp onto it."""
@@ -55,17 +73,20 @@ class Pyramid:
 
 
 @cache
-def _detector() -> Any:
-    """The marker detector. It knows each marker's mirror image too, so a mirrored scan needs no second look."""
+def _dictionary() -> Any:
+    """The markers, and their mirror images too, so that a mirrored scan needs no second look."""
     bits = [marker_bits(marker)[1:-1, 1:-1] for marker in range(_MARKERS)]
     both = [np.ascontiguousarray(each, np.uint8) for each in (*bits, *map(np.fliplr, bits))]
-    dictionary = cv2.aruco.Dictionary(np.concatenate([cv2.aruco.Dictionary.getByteListFromBits(b) for b in both]), 6, 4)
+    return cv2.aruco.Dictionary(np.concatenate([cv2.aruco.Dictionary.getByteListFromBits(b) for b in both]), 6, 4)
+
+
+def _detector() -> Any:
     options = cv2.aruco.DetectorParameters()
     options.adaptiveThreshWinSizeMin = options.adaptiveThreshWinSizeMax = 31
     options.minMarkerPerimeterRate, options.maxMarkerPerimeterRate = 0.025, 0.25
     options.perspectiveRemovePixelPerCell, options.perspectiveRemoveIgnoredMarginPerCell = 8, 0.25
     options.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_CONTOUR
-    return cv2.aruco.ArucoDetector(dictionary, options)
+    return cv2.aruco.ArucoDetector(_dictionary(), options)
 
 
 def _fit(layout: Layout, found: list[tuple[int, NDArray[Any]]]) -> Located | None:
@@ -89,9 +110,9 @@ def _fit(layout: Layout, found: list[tuple[int, NDArray[Any]]]) -> Located | Non
 
 
 def find_sheet(pyramid: Pyramid) -> Located:
-    shape = pyramid.reduced(1)[0].shape
+    shape = pyramid.shape
     if min(shape) < MARKER:
-        raise SampleError("too small to be a scan of a sheet")
+        raise SampleError("too small to be a scan of a sheet; scan the whole page at 300 dpi or more")
     fits: list[Located] = []
     for side in _SEARCH_PX:
         grey, factor = pyramid.reduced(max(shape) / side)
@@ -105,7 +126,9 @@ def find_sheet(pyramid: Pyramid) -> Located:
     inside = grey[len(grey) // 10 : -len(grey) // 10, grey.shape[1] // 10 : -grey.shape[1] // 10]
     if np.ptp(np.percentile(inside, [0.05, 99.95])) < _BLANK_LEVELS:
         raise SampleError("a blank page")
-    raise SampleError("too few markers: the sheet is cut off" if found else "not a morphkit sheet: it has no markers")
+    if found:
+        raise SampleError("too few markers (the small black squares) are visible; scan the whole sheet again")
+    raise SampleError("not a morphkit sheet: it has no markers (the small black squares between the photos)")
 
 
 def _decode(modules: NDArray[Any]) -> tuple[str, int] | None:
@@ -131,6 +154,8 @@ def read_id(pyramid: Pyramid, sheet: Located) -> tuple[str, int]:
         tries = (_decode(crop[y::module, x::module].copy()) for y in offsets for x in offsets)
         if found := next(filter(None, tries), None):
             ids.add(found)
-    if len(ids) != 1:
-        raise SampleError("its two id codes name different sheets" if ids else "neither of its id codes can be read")
+    if not ids:
+        raise SampleError("neither of its QR codes can be read; scan it again with both codes in view")
+    if len(ids) > 1:
+        raise SampleError("its two QR codes name different sheets; scan one sheet at a time")
     return ids.pop()

@@ -117,7 +117,9 @@ def read_manifest(run: Path) -> Manifest:
     try:
         content = read_json(path)
         if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
-            raise MorphkitError(f"{path} has format {content['format']}, and this morphkit reads {FORMAT}; upgrade it")
+            raise MorphkitError(
+                f"{path} has format {content['format']}, but this version reads only format {FORMAT}; upgrade morphkit"
+            )
         return Manifest.model_validate(content)
     except ValueError as error:
         cause = explain(error) if isinstance(error, ValidationError) else error

@@ -40,7 +40,7 @@ def _problem(match: Match, usual_likeness: float) -> str:
         return f"not the photo that was printed there, or much of it is hidden (likeness {match.likeness:.2f})"
     if match.differing > _MOST_DIFFERING:
         return f"{match.differing:.0%} of it is cut off, covered or not as printed"
-    return f"out of register by {match.error:.1f} px" if match.error > _MOST_ERROR_PX else ""
+    return f"it stays {match.error:.1f} px out of line with its original" if match.error > _MOST_ERROR_PX else ""
 
 
 def _measure(scan: Scan, sheet: Located, warp: SheetWarp, boxes: list[Box], page: Page) -> None:
@@ -60,7 +60,7 @@ def _measure(scan: Scan, sheet: Located, warp: SheetWarp, boxes: list[Box], page
         scales = 100 * PPI * np.linalg.norm(linear / np.array(scan.dpi)[:, None], axis=0)
         page.across, page.down = scales.round(2).tolist()
         if np.abs(scales - 100).max() > _SCALE_TOLERANCE_PERCENT:
-            page.warnings.append("not at its full size: print at 100%, not to fit the page")
+            page.warnings.append("not printed at full size: print at 100%, with 'fit to page' turned off")
     patches = None
     if measured := measure_patches(sheet.layout, target):
         patches, page.noise = measured[0], _figure(measured[1])
@@ -72,11 +72,11 @@ def _measure(scan: Scan, sheet: Located, warp: SheetWarp, boxes: list[Box], page
         advice = (
             "turn off the copier's compact PDF, or scan to TIFF"
             if scan.detail(centres) < 0.9
-            else "scan at 300 or more"
+            else "scan at 300 dpi or more"
         )
-        page.warnings.append(f"under {_LEAST_DPI} dpi: {advice}")
+        page.warnings.append(f"the photos were scanned at under {_LEAST_DPI} dpi: {advice}")
     if sheet.several:
-        page.warnings.append("a second sheet in the scan was not read: scan one at a time")
+        page.warnings.append("a second sheet in the scan was not read: scan one sheet at a time")
 
 
 def register_sheet(scan: Scan, run: Path, manifest: Manifest) -> tuple[int, Located, SheetWarp, list[Match]]:
@@ -85,7 +85,7 @@ def register_sheet(scan: Scan, run: Path, manifest: Manifest) -> tuple[int, Loca
     sheet = find_sheet(pyramid)
     run_id, number = read_id(pyramid, sheet)
     if run_id != manifest.id or not 1 <= number <= len(manifest.sheets):
-        raise SampleError(f"sheet {number} of another run, {run_id}; this is run {manifest.id}")
+        raise SampleError(f"it is sheet {number} of another run, {run_id}, not of {manifest.id}; move it to that run")
     printed = printed_greys(run, manifest.id, manifest.settings, number)
     return number, sheet, *Registration(sheet.layout, manifest.boxes(number), printed).refine(pyramid, sheet.warp)
 

@@ -127,7 +127,7 @@ class SheetWriter:
 
 
 def _not_as_printed(path: Path) -> MorphkitError:
-    return MorphkitError(f"{path} is not as `morphkit sheets print` wrote it; restore it from a copy")
+    return MorphkitError(f"{path} has changed since `morphkit sheets print` wrote it; restore it from a copy")
 
 
 def printed_greys(run: Path, run_id: str, settings: PrintSettings, sheet: int) -> list[NDArray[np.uint8]]:

@@ -90,12 +90,14 @@ def ingest_scans(
     """
     manifest = read_manifest(run)
     if out.resolve().is_relative_to((run / SCANS).resolve()):
-        raise MorphkitError(f"{out} is among the scans; choose a folder outside {run / SCANS}")
+        raise MorphkitError(f"{out} is among the scans; choose an output folder outside {run / SCANS}")
     if originals and not originals.is_dir():
-        raise MorphkitError(f"{originals} is not a folder")
+        raise MorphkitError(f"{originals} is not a folder; give the folder of the images that were printed")
     targets = {photo.name: out / f"{photo.name}.png" for _, _, photo in manifest.photos()}
     if others := [file for file in targets.values() if file.exists() and not _is_scan_of(manifest.medium, file)]:
-        raise MorphkitError(f"not from this run, and would be overwritten: {first_few(others)}; choose another folder")
+        raise MorphkitError(
+            f"{first_few(others)} would be overwritten, and did not come from this run; choose another output folder"
+        )
     if not out.exists():
         keep_from_git(out)
     scanned = ScannedRun(run, cache or out / ".cache", checksum, track)

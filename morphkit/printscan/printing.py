@@ -73,7 +73,9 @@ def print_sheets(
         names = names[: sheets * slots]
     count = math.ceil(len(names) / slots)
     if count > MAX_SHEETS:
-        raise MorphkitError(f"{count:,} sheets are past the limit of {MAX_SHEETS:,} for a run; split the images")
+        raise MorphkitError(
+            f"{count:,} sheets are more than the limit of {MAX_SHEETS:,} for a run; split the images between runs"
+        )
     paper = PaperProfile.read(profile) if profile else None
     about_profile = f"{profile.name} {sha256(profile)}" if profile else ""
     jobs = [
@@ -82,7 +84,7 @@ def print_sheets(
     ]
     run_id = base64.b32encode(bytes.fromhex(digest(settings.model_dump(), about_profile, jobs))).decode()[:8]
     work = partial(_prepare, source.absolute(), settings, profile.absolute() if profile else None)
-    prepared = batched(track(parallel_map(work, jobs, chunk=2 * slots), "Photos", len(jobs)), slots)
+    prepared = batched(track(parallel_map(work, jobs, chunk=2 * slots), "Laying out photos", len(jobs)), slots)
     printed: list[list[Photo]] = []
     with staged_folder(run.resolve()) as out:
         while len(printed) < count:

@@ -29,7 +29,7 @@ def _outliers(run: ScannedRun) -> Iterator[tuple[int, str]]:
         yield from ((sheet, advice) for sheet, own in patches.items() if colour_error(own, usual) > _DRIFT)
     if len(blurs) >= 3:
         limit = _BLURRED * np.median(list(blurs.values()))
-        advice = "more blurred than the other sheets: lay it flat and close the lid"
+        advice = "more blurred than the other sheets: lay the paper flat, close the lid and scan again"
         yield from ((sheet, advice) for sheet, own in blurs.items() if own > limit)
 
 

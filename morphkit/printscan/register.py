@@ -129,19 +129,21 @@ class Registration:
             Match(*pair, error) for pair, error in zip(self._judge(scanned, band, cells), errors, strict=True)
         ]
 
-    def _toned(self, scanned: Grey) -> Grey:
-        """The printed sheet in the tones that its photos have in the scan."""
-        coarse = _blocks(self._printed, 4), _blocks(scanned, 4)
+    def _toned(self, coarse_scan: Grey) -> Grey:
+        """The printed sheet in the tones that its photos have in the scan, which is given at a quarter of its size."""
+        coarse = _blocks(self._printed, 4), coarse_scan
         insides = [box.inset(_RIM).pixels(4 * _STEP) for box in self._boxes]
         before, after = (np.hstack([each[inside].ravel() for inside in insides]) for each in coarse)
-        bins = before // 8
-        tones = [[np.median(each[bins == at]) for each in (before, after)] for at in np.unique(bins)]
-        curve = np.interp(np.arange(256), *np.transpose(tones or [[0, 0], [255, 255]]))
+        order = np.argsort(before, kind="stable")
+        pairs = np.array([before[order], after[order]])
+        bins = np.split(pairs, np.searchsorted(pairs[0], np.arange(8, 256, 8)), axis=1)
+        tones = [np.median(each, axis=1) for each in bins if each.size]
+        curve = np.interp(np.arange(256), *np.transpose(tones or [np.zeros(2), np.full(2, 255)]))
         return cv2.LUT(self._printed, np.rint(curve).astype(np.uint8))
 
     def _judge(self, scanned: Grey, band: NDArray[Any], cells: list[Any]) -> Iterator[tuple[float, float]]:
         """Each photo's likeness and differing share. Detail counts where it stands out from the sheet's noise."""
-        toned = self._toned(scanned)
+        toned = self._toned(coarse_scan := _blocks(scanned, 4))
         expected = self._masked(_band(toned))
         wanted, power = _mean(expected, expected) + 1e-6, _mean(band, band) + 1e-6
         correlation = _mean(band, expected) / np.sqrt(wanted * power)
@@ -150,7 +152,7 @@ class Registration:
         detail = wanted > floor
         lost_detail = detail & (correlation < _AGREES)
         added = ~detail & (unexplained > _ADDED * floor)
-        stained = cv2.absdiff(_blocks(toned, 4), _blocks(scanned, 4)) > _STAIN * np.ptp(scanned)
+        stained = cv2.absdiff(_blocks(toned, 4), coarse_scan) > _STAIN * np.ptp(scanned)
         for box, each in zip(self._boxes, cells, strict=True):
             likeness = correlation[each][detail[each]].mean() if detail[each].sum() >= _LEAST_BLOCKS else np.nan
             # Dust adds detail too, so added detail counts half.

@@ -6,8 +6,8 @@ from morphkit.errors import first_few
 from morphkit.printscan import Quality
 
 _LISTS = {
-    "originals_not_found": "Not checked for changes, as the original is gone (--originals says where to look)",
-    "left_from_before": "Written by an earlier ingest and not confirmed by this one",
+    "originals_not_found": "Not checked for changes, since their originals are missing (give --originals FOLDER)",
+    "left_from_before": "Left from an earlier ingest, although the present scans do not give them",
 }
 
 

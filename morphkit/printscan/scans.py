@@ -1,5 +1,6 @@
 """Pages as scanners save them. Pixels stay in the scanner's depth and colours until the photos are cropped."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ _RENDER_DPI = 300
 _JUST_UNDER = 1 - 2e-5  # pdfium rounds a page's and a layer's size up, and one pixel more would resample it
 _PDF_WITHIN_BYTES = 1024  # mail and copiers leave bytes before a PDF's header
 _MOST_NESTING = 15
+_PDFIUM = threading.Lock()  # it is not safe in two threads, even on different files
 
 
 class Layer(NamedTuple):
@@ -60,11 +62,13 @@ def _document(path: Path) -> Iterator[Any]:
     try:
         with closing(pypdfium2.PdfDocument(path)) as document:
             if document.get_metadata_value("Creator") == CREATOR:
-                raise SampleError("a PDF for printing, not a scan")
+                raise SampleError("a PDF for printing, not a scan; print it and scan the paper")
             yield document
     except pypdfium2.PdfiumError as error:
         locked = error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
-        raise SampleError("a password-protected PDF" if locked else "a damaged PDF") from None
+        raise SampleError(
+            "a password-protected PDF; save it without a password" if locked else "a damaged PDF; save it again"
+        ) from None
 
 
 def count_pages(path: Path) -> int:
@@ -76,7 +80,7 @@ def count_pages(path: Path) -> int:
     else:
         raise SampleError("not a scan that morphkit reads (use PNG, JPEG, TIFF or PDF)")
     if count > MAX_PAGES:
-        raise SampleError(f"more than the limit of {MAX_PAGES:,} pages")
+        raise SampleError(f"more than the limit of {MAX_PAGES:,} pages; split the file")
     return count
 
 
@@ -144,6 +148,7 @@ def _read_pdf_page(path: Path, index: int) -> Scan:
 
 def read_page(path: Path, index: int) -> Scan:
     if _is_pdf(path):
-        return _read_pdf_page(path, index)
+        with _PDFIUM:
+            return _read_pdf_page(path, index)
     raster = read.decode(path, MAX_SCAN_PIXELS, index)
     return Scan(raster.pixels, _stated(raster.dpi), raster.profile)

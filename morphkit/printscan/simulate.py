@@ -4,6 +4,7 @@ The steps are printer blur, noise along edges, a tone curve, noise in the dark a
 a colour map and paper grain. A preset gives their figures; `morphkit sheets calibrate` fits them to real scans.
 """
 
+import math
 from functools import cache
 from statistics import NormalDist
 from typing import Annotated, Any, ClassVar, Literal
@@ -18,6 +19,7 @@ from morphkit.settings import Settings
 
 REFERENCE_PX = 600  # blurs are stated for an image of this size, and grow with it
 _DARK_LEVEL = 32
+_NARROW_SIGMA = 0.5  # up to this, a Gaussian's weights beyond the middle three round to nothing in 8 bits
 
 Level = Annotated[float, Field(ge=0, le=255)]
 Mix = tuple[float, float, float, float]
@@ -37,7 +39,8 @@ _OWN_MEDIUM = {"printer_blur", "scanner_blur", "tone"}
 
 
 def blur(image: NDArray[Any], sigma: float) -> NDArray[Any]:
-    return cv2.GaussianBlur(image, (0, 0), sigma) if sigma > 0 else image
+    side = 3 if image.dtype == np.uint8 and sigma <= _NARROW_SIGMA else 0  # 0 leaves the choice to OpenCV
+    return cv2.GaussianBlur(image, (side, side), sigma) if sigma > 0 else image
 
 
 def grain_kernel(sigma: float) -> NDArray[np.float64]:
@@ -68,11 +71,10 @@ def _ink_levels(tone: tuple[float, ...] | None, dark_noise: float) -> NDArray[np
     return np.minimum(levels + lifts * (levels < _DARK_LEVEL) + 0.5, 255).astype(np.uint8)
 
 
-@cache
-def _dot_swings(texture: float) -> NDArray[np.int16]:
-    """The change from ink dots, for each uniform byte and each level. Bare paper and solid ink show no dots."""
-    cover, swing = np.linspace(0, 1, 256), np.linspace(-1, 1, 256)[:, None] * np.sqrt(3)
-    return np.rint(texture * swing * 2 * np.sqrt(cover * (1 - cover))).astype(np.int16)
+def _random_bytes(rng: np.random.Generator, *shape: int) -> NDArray[np.uint8]:
+    """Uniform bytes. Drawing eight at a time is several times as fast as `rng.bytes`."""
+    count = math.prod(shape)
+    return rng.integers(2**64, size=-(-count // 8), dtype=np.uint64).view(np.uint8)[:count].reshape(shape)
 
 
 class SimulatedMedium(Settings):
@@ -100,28 +102,30 @@ class SimulatedMedium(Settings):
         preset = values.get("preset", "harsh" if values.keys() >= _OWN_MEDIUM else "mild")
         return {**(_MILD if preset == "mild" else {}), **values, "preset": preset}
 
-    def _add_grain(self, image: Image, scale: float, rng: np.random.Generator) -> Image:
+    def _grain_noise(self, shape: tuple[int, ...], scale: float, rng: np.random.Generator) -> NDArray[np.float32]:
+        """H x W x 3 noise of unit variance."""
         kernel = grain_kernel(self.grain_size * scale)
-        layers = 4 if self.grain_colour else 1
-        chance = np.frombuffer(rng.bytes(layers * image[..., 0].size), np.uint8).reshape(*image.shape[:2], layers)
-        white = cv2.LUT(chance, _normal_table())
+        white = cv2.LUT(_random_bytes(rng, *shape[:2], 4 if self.grain_colour else 1), _normal_table())
+        noise = cv2.sepFilter2D(white, -1, kernel, kernel)
+        if not self.grain_colour:
+            return cv2.cvtColor(noise, cv2.COLOR_GRAY2RGB)
         shared, own = np.sqrt([1 - self.grain_colour, self.grain_colour])
-        mix = np.c_[own * np.eye(3), [shared] * 3][:, -layers:]
-        noise = cv2.transform(cv2.sepFilter2D(white, -1, kernel, kernel), mix)
-        return cv2.add(image, noise * cv2.LUT(image, _tone_table(self.grain)), dtype=cv2.CV_8U)
+        return cv2.transform(noise, np.c_[own * np.eye(3), [shared] * 3])
 
     def apply(self, image: Image, rng: np.random.Generator) -> Image:
-        from morphkit.printscan.ink import lay_ink, scatter_dots
+        from morphkit.printscan.ink import add_grain, lay_ink, scatter_dots
 
         scale = max(image.shape[:2]) / REFERENCE_PX
         printed = blur(image, self.printer_blur * scale)
-        chance = np.frombuffer(rng.bytes(2 * image[..., 0].size), np.uint8).reshape(2, *image.shape[:2])
+        chance = _random_bytes(rng, 2, *image.shape[:2])
         grey = cv2.copyMakeBorder(cv2.cvtColor(printed, cv2.COLOR_RGB2GRAY), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
         inked = lay_ink(printed, grey, chance, _ink_levels(self.tone, self.dark_noise), self.edge_noise)
         if self.ink_texture:
-            dots = np.frombuffer(rng.bytes(inked.size), np.uint8)
-            scatter_dots(inked.reshape(-1), dots, _dot_swings(self.ink_texture))
+            scatter_dots(inked.reshape(-1), _random_bytes(rng, inked.size), self.ink_texture)
         scanned = blur(inked, self.scanner_blur * scale)
         if self.colour:
             scanned = cv2.transform(scanned, np.array(self.colour))
-        return self._add_grain(scanned, scale, rng) if self.grain else scanned
+        if self.grain:
+            noise, deviations = self._grain_noise(image.shape, scale, rng), cv2.LUT(scanned, _tone_table(self.grain))
+            add_grain(scanned.reshape(-1), noise.reshape(-1), deviations.reshape(-1))
+        return scanned

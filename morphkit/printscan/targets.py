@@ -61,16 +61,18 @@ def enhancements(patches: NDArray[Any] | None, noise: float | None, halo: float 
     """Signs that software changed a scan."""
     signs = []
     if halo is not None and halo > _HALO_PERCENT:
-        signs.append("halos along edges: turn off sharpening")
+        signs.append("halos along edges: turn off the scanner's sharpening")
     if patches is not None:
         greys = patches[:GREYS].mean(1)
         if greys[1] < 1.5 or greys[-2] > 253.5:
-            signs.append(f"{'shadows' if greys[1] < 1.5 else 'highlights'} are clipped: turn off auto exposure")
+            signs.append(
+                f"{'shadows' if greys[1] < 1.5 else 'highlights'} are clipped: turn off the scanner's auto exposure"
+            )
         chroma, printed = (np.hypot(*lab(each[GREYS:]).T[1:]).mean() for each in (patches, PATCHES))
         if chroma < 0.15 * printed:
             signs.append("no colour: it was printed or scanned in grey")
         elif chroma > 1.2 * printed:
-            signs.append("colours are stronger than the originals: turn off colour enhancement")
+            signs.append("colours are stronger than the originals: turn off the scanner's colour enhancement")
     if noise == 0:
-        signs.append("no noise at all: a rendering of the PDF, or a scan with noise removal")
+        signs.append("no noise at all: this is a rendering of the PDF, or the scanner's noise removal is on")
     return signs

@@ -37,7 +37,10 @@ def test_photos_come_in_by_name(collect, tmp_path):
 
 @pytest.mark.parametrize(
     ("files", "message"),
-    [({"s0+s2.png": "s0+s2"}, "could be a/s0.s2; b/s0.s2"), ({"s0.png": "s0", "c/s0.png": "s0"}, "both scans of")],
+    [
+        ({"s0+s2.png": "s0+s2"}, "could be the scan of a/s0.s2; b/s0.s2"),
+        ({"s0.png": "s0", "c/s0.png": "s0"}, "both scans of"),
+    ],
 )
 def test_an_ambiguous_name_is_refused(collect, files, message):
     with pytest.raises(MorphkitError, match=message):

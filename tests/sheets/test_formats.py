@@ -188,7 +188,7 @@ def test_35_by_45_on_a4_shrunk_to_fit_with_photos_of_other_shapes(originals, tmp
     assert page.shape == (3508, 2481, 3)
     devices.save(devices.scan(page), tmp_path / "run/scans/a.png")
     quality = ingest_scans(tmp_path / "run", tmp_path / "out")
-    assert list(quality["warnings"]) == ["not at its full size: print at 100%, not to fit the page"]
+    assert list(quality["warnings"]) == ["not printed at full size: print at 100%, with 'fit to page' turned off"]
     for name, size in {**sizes, "sub/wide": (2400, 1600)}.items():
         scan, original = Image.open(tmp_path / f"out/{name}.png"), Image.open(tmp_path / f"images/{name}.jpg")
         assert scan.size == size

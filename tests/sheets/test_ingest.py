@@ -117,7 +117,7 @@ def test_pages_of_no_use_are_named(printed, originals, run, ingest):
         }
     )
     expected = {
-        "anonymous.jpg": "neither of its id codes",
+        "anonymous.jpg": "neither of its QR codes",
         "blank.jpg": "a blank page",
         "cat.jpg": "not a morphkit sheet",
         "half.jpg": "truncated",
@@ -213,7 +213,16 @@ def test_any_fair_scan_gives_every_photo(printed, ingest, seed):
 
 
 @pytest.mark.slow
-def test_the_command_gives_the_same_bytes_with_workers(printed, ingested, tmp_path, monkeypatch):
+def test_worker_processes_give_the_same_bytes(printed, ingested, tmp_path, monkeypatch):
+    monkeypatch.setenv("MORPHKIT_WORKERS", "2")
+    monkeypatch.setattr("morphkit.printscan.ingest._MOST_PAGES_IN_THREADS", 0)
+    ingest_scans(printed.folder, tmp_path)
+    for file in list_files(ingested[0]):
+        assert file.read_bytes() == (tmp_path / file.name).read_bytes()
+
+
+@pytest.mark.slow
+def test_the_command_gives_the_same_bytes_in_threads(printed, ingested, tmp_path, monkeypatch):
     monkeypatch.setenv("MORPHKIT_WORKERS", "3")
     done = command("morphkit", "sheets", "ingest", printed.folder, "--out", "out", cwd=tmp_path)
     assert "30 of 30 photos" in done.stdout and [path.name for path in tmp_path.iterdir()] == ["out"]

@@ -19,3 +19,21 @@ def test_a_crop_is_the_mean_over_each_pixel_with_no_shift_of_place_or_level(dens
     expected = ndimage.map_coordinates(scan.astype(float), where).reshape(100, 4, 100, 4).mean((1, 3))
     error = crop(scan, SheetWarp((100, 100), affine), Box(-50, -50, 100, 100), (100, 100)) - expected
     assert error.std() < 0.7 and abs(error.mean()) < 0.03
+
+
+@pytest.mark.parametrize("cycles_per_pixel", [0.05, 0.15, 0.25, 0.33])
+@pytest.mark.parametrize("degrees", [0.7, 45, 181])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_scan_at_the_crops_resolution_keeps_its_contrast(cycles_per_pixel, degrees, dtype):
+    def wave(x):
+        return np.cos(2 * np.pi * cycles_per_pixel * x)
+
+    white = np.iinfo(dtype).max
+    scan = np.tile(np.rint(white * (0.5 + 0.5 * wave(np.arange(200) + 0.5))).astype(dtype), (200, 1))
+    cos, sin = 1.004 * np.cos(np.radians(degrees)), 1.004 * np.sin(np.radians(degrees))
+    y, x = np.indices((100, 100)) + 0.5 - 50
+    expected = wave(cos * x - sin * y + 100.3)
+    warp = SheetWarp((100, 100), np.array([[cos, -sin, 100.3], [sin, cos, 99.6]]))
+    found = 2 * (crop(scan, warp, Box(-50, -50, 100, 100), (100, 100)) / white) - 1
+    assert (found * expected).sum() / (expected**2).sum() == pytest.approx(1, abs=0.02)
+    assert (found - expected).std() < 0.04
