@@ -14,7 +14,7 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Keep each file's tests in one process, and all that use the starter, so that no costly fixture is made twice."""
-    with_starter = {"test_crashes", "test_install", "test_report"}
+    with_starter = {"test_crashes", "test_install", "test_output_columns", "test_report"}
     for item in items:
         name = "starter" if item.path.stem in with_starter else f"{item.path.parent.name}/{item.path.stem}"
         item.add_marker(pytest.mark.xdist_group(name))
