@@ -32,15 +32,15 @@ KINDS = {
 THRESHOLD = 0.5  # a score above it calls the image a morph
 
 NetworkState = Mapping[str, NDArray[Any]]
-DrawFace = Callable[[bool, np.random.Generator], NDArray[np.uint8]]
-"""A random face to train on: a morph if the flag is set, and else a bona fide."""
+DrawPair = Callable[[np.random.Generator], tuple[NDArray[np.uint8], NDArray[np.uint8]]]
+"""A random bona fide face to train on, and a morph of it."""
 Progress = Callable[[Iterable[Any], int], Iterator[Any]]
 """Passes on that many items, and shows how far it has got."""
 
 
 class Fitted(NamedTuple):
     classifier: Classifier
-    familiarity: Familiarity
+    familiarity: Familiarity | None  # a file of format 1 has none
     network: NetworkState | None = None
 
 
@@ -86,8 +86,8 @@ class NetworkDetector(Protocol):
     def images_per_class(self) -> int:
         """How many morphs one training draws, and how many bona fides."""
 
-    def fit(self, draw: DrawFace, plain: DrawFace, seed: int, progress: Progress) -> Fitted:
-        """A newly trained network, and the classifier of its features. `plain` draws from the photos as they are."""
+    def fit(self, draw: DrawPair, seed: int, progress: Progress) -> Fitted:
+        """A newly trained network, and the classifier of its features."""
 
     def restored(self, state: NetworkState) -> FeatureDetector:
         """The network with these weights."""

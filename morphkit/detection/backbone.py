@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import cv2
 import numpy as np
@@ -14,13 +14,20 @@ from morphkit.detection.framing import crop
 from morphkit.device import Precision, chosen_precision
 from morphkit.settings import Settings
 
-_PINNED = {"resnet18.a1_in1k": "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"}
+# Each model's SHA-256 and terms.
+_PINNED = {
+    "resnet18.a1_in1k": ("80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612", "Apache-2.0"),
+    "resnet18.tv_in1k": ("694f673df6520a3158624e8a89af086f59923ee4cd7436fe5bc3bc71d295ad81", "BSD-3-Clause"),
+}
+_UNKNOWN = "", "see its model card"
+
+ModelName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
 class TimmModel(Settings):
     """A pretrained timm network, and where its weights are."""
 
-    model: str = Field("resnet18.a1_in1k", pattern=r"^\w[\w.-]*$")
+    model: ModelName = "resnet18.a1_in1k"
     stages: int = Field(3, ge=1, le=24)
     weights: Path | None = None
     sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
@@ -33,13 +40,13 @@ class TimmModel(Settings):
 
     @property
     def _download(self) -> HubFile:
-        return HubFile(f"timm/{self.model}", self.sha256 or _PINNED.get(self.model, ""))
+        return HubFile(f"timm/{self.model}", self.sha256 or _PINNED.get(self.model, _UNKNOWN)[0])
 
     def weight_files(self) -> list[Path]:
         return [self.weights or self._download.fetch()]
 
     def requirements(self) -> list[Requirement]:
-        terms = "Apache-2.0" if self.model in _PINNED else "see its model card"
+        terms = _PINNED.get(self.model, _UNKNOWN)[1]
         return [
             self._download.requirement(
                 f"timm's {self.model}", terms, self.weights, commercial=self.model in _PINNED or None

@@ -7,14 +7,15 @@ from numpy.typing import NDArray
 
 from morphkit.errors import MorphkitError
 from morphkit.faces.detect import Points
-from morphkit.faces.portrait import Portrait, frame_portrait
+from morphkit.faces.portrait import frame_portrait
 from morphkit.images import Image
+from morphkit.resizing import resized
 from morphkit.traits import Traits
 
 SIDE_PX = Traits().side
 # Top, left and side, in pixels of such a portrait.
-REGIONS = {"portrait": (0, 0, SIDE_PX), "head": (32, 48, 384), "face": (128, 112, 256), "inner_face": (152, 136, 208)}
-_MARGIN_PX = 16
+REGIONS = {"portrait": (0, 0, SIDE_PX), "head": (32, 48, 384), "face": (128, 112, 256), "inner_face": (144, 136, 208)}
+_MARGIN_PX = 24
 
 
 def reframe(image: Image, landmarks: Points, side: int = SIDE_PX) -> Image:
@@ -25,11 +26,14 @@ def reframe(image: Image, landmarks: Points, side: int = SIDE_PX) -> Image:
     return frame_portrait(image, landmarks, side).image
 
 
-def surroundings(image: Image, landmarks: Points) -> Portrait:
-    """The face in the portrait that a detector sees, with a margin for turning it, and its landmarks there."""
-    portrait, (top, left, side) = frame_portrait(image, landmarks, SIDE_PX), REGIONS["face"]
-    top, left, side = top - _MARGIN_PX, left - _MARGIN_PX, side + 2 * _MARGIN_PX
-    return Portrait(portrait.image[top : top + side, left : left + side].copy(), portrait.landmarks - (left, top))
+def surroundings(part: Image, place: tuple[int, int, int]) -> Image:
+    """The inner face at a detector's scale, with a margin for turning it.
+
+    `part` is a square of a portrait of any size; `place` is its top, left and side in a detector's portrait.
+    """
+    top, left, side = REGIONS["inner_face"]
+    top, left, side = top - place[0] - _MARGIN_PX, left - place[1] - _MARGIN_PX, side + 2 * _MARGIN_PX
+    return resized(part, (place[2], place[2]))[top : top + side, left : left + side].copy()
 
 
 def crop(portraits: NDArray[Any], region: str) -> NDArray[np.uint8]:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from morphkit.detection import NetworkState
+from morphkit.detection import Fitted, NetworkState
 from morphkit.detection.card import Card
 from morphkit.detection.familiarity import Familiarity
 from morphkit.detection.training import Classifier
@@ -18,7 +18,7 @@ from morphkit.errors import MorphkitError
 from morphkit.files import write_bytes
 from morphkit.settings import Settings, explain
 
-FORMAT = 2  # raise it when the card, the framing or a built-in detector's features change
+FORMAT = 3  # raise it when the card, the framing or a built-in detector's features change
 SUFFIX = ".safetensors"
 _CARD, _VERSION, _FAMILIAR, _NETWORK = "morphkit_detector", "format", "familiarity.", "network."
 
@@ -38,30 +38,35 @@ class TrainedDetector(NamedTuple):
         return self.classifier.score(features), distances > 1
 
 
-def save_trained(path: Path, trained: TrainedDetector) -> None:
+def tensors_of(fitted: Fitted) -> dict[str, NDArray[Any]]:
     tensors = {
-        "weights": trained.classifier.weights,
-        "bias": np.array([trained.classifier.bias]),
-        _VERSION: np.array([FORMAT]),
-        **{_NETWORK + name: values for name, values in (trained.network or {}).items()},
+        "weights": fitted.classifier.weights,
+        "bias": np.array([fitted.classifier.bias]),
+        **{_NETWORK + name: values for name, values in (fitted.network or {}).items()},
     }
-    if trained.familiarity:
-        tensors |= {_FAMILIAR + name: values for name, values in asdict(trained.familiarity).items()}
-    write_bytes(path, save(tensors, {_CARD: trained.card.model_dump_json()}))
+    if fitted.familiarity:
+        tensors |= {_FAMILIAR + name: values for name, values in asdict(fitted.familiarity).items()}
+    return tensors
+
+
+def save_trained(path: Path, trained: TrainedDetector) -> None:
+    tensors = tensors_of(Fitted(trained.classifier, trained.familiarity, trained.network))
+    write_bytes(path, save(tensors | {_VERSION: np.array([FORMAT])}, {_CARD: trained.card.model_dump_json()}))
 
 
 def _under(prefix: str, tensors: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     return {name.removeprefix(prefix): values for name, values in tensors.items() if name.startswith(prefix)}
 
 
-def _from_tensors(card: Card, tensors: dict[str, NDArray[Any]]) -> TrainedDetector:
+def fitted_of(tensors: dict[str, NDArray[Any]]) -> Fitted:
+    """The inverse of `tensors_of`. Raises `KeyError` or `ValueError` if the tensors are not whole."""
     classifier, familiar = Classifier(tensors["weights"], float(tensors["bias"].item())), _under(_FAMILIAR, tensors)
     familiarity = Familiarity(**familiar) if familiar else None
     if classifier.weights.ndim != 1 or not all(np.isfinite(values).all() for values in tensors.values()):
         raise ValueError
     if familiarity and not familiarity.fits(len(classifier.weights)):
         raise ValueError
-    return TrainedDetector(card, classifier, familiarity, _under(_NETWORK, tensors) or None)
+    return Fitted(classifier, familiarity, _under(_NETWORK, tensors) or None)
 
 
 def load_trained(path: Path) -> TrainedDetector:
@@ -73,7 +78,12 @@ def load_trained(path: Path) -> TrainedDetector:
             if not 1 <= (version := file.get_tensor(_VERSION).item()) <= FORMAT:
                 raise MorphkitError(f"{path}: has format {version}, and this morphkit reads up to {FORMAT}; upgrade it")
             names = file.keys()
-            return _from_tensors(Card.model_validate_json(card), {name: file.get_tensor(name) for name in names})
+            if version == 2 and any(name.startswith(_NETWORK) for name in names):
+                raise MorphkitError(
+                    f"{path}: a development version trained this network at another scale; train it again"
+                )
+            tensors = {name: file.get_tensor(name) for name in names}
+            return TrainedDetector(Card.model_validate_json(card), *fitted_of(tensors))
     except ValidationError as error:
         raise MorphkitError(f"{path}: its card is damaged ({explain(error)})") from None
     except (SafetensorError, KeyError, ValueError, TypeError):

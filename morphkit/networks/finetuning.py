@@ -18,7 +18,7 @@ Batch = tuple[NDArray[np.uint8], NDArray[np.bool_]]
 
 _WARM_UP = 0.1  # of the steps
 _WEIGHT_DECAY = 0.05
-_SMOOTHING = 0.02  # keeps a score from saturating on the training subjects
+_SMOOTHING = 0.1  # keeps a score from saturating on the training subjects
 
 
 class StageMeans(Stages):
@@ -46,13 +46,6 @@ def restored(model: str, stages: int, state: Mapping[str, NDArray[Any]]) -> Stag
 
 def state_of(network: nn.Module) -> dict[str, NDArray[Any]]:
     return {name: values.cpu().contiguous().numpy() for name, values in network.state_dict().items()}
-
-
-def has_fast_bfloat16() -> bool:
-    """Whether the default device computes in bfloat16 natively. Emulated, it is many times slower than float32."""
-    if default_device().type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def finetune(

@@ -10,7 +10,16 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 from morphkit.errors import MorphkitError
 from morphkit.networks.checkpoints import read_checkpoint
 
-_EXACT_CONVOLUTIONS = 2  # rounding in the first two would triple the features' error
+_EXACT_CONVOLUTIONS = 3  # rounding in the first ones would triple the features' error
+
+
+def _rounded(kernels: torch.Tensor) -> torch.Tensor:
+    """Kernels in bfloat16. Each tap makes up for the last one's rounding, so that a smooth input loses least."""
+    taps, error = kernels.flatten(2).clone(), torch.zeros(kernels.shape[:2])
+    for tap in taps.unbind(2):
+        wanted = tap + error
+        error = wanted - tap.copy_(wanted.bfloat16())
+    return taps.view(kernels.shape)
 
 
 class _Features(nn.Module):
@@ -23,6 +32,7 @@ class _Features(nn.Module):
             unit.conv, unit.bn = fuse_conv_bn_eval(unit.conv, unit.bn), getattr(unit.bn, "act", nn.Identity())
         if bfloat16:
             for unit in units[_EXACT_CONVOLUTIONS:]:
+                unit.conv.weight.data = _rounded(unit.conv.weight.data)
                 unit.bfloat16()
             units[_EXACT_CONVOLUTIONS].register_forward_pre_hook(lambda _, inputs: inputs[0].bfloat16())
 

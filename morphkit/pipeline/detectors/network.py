@@ -1,43 +1,35 @@
 """A network that is trained end to end: in a few of the folds, on all methods and then without each in turn."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load, save
 
-from morphkit.cache import digest
+from morphkit.cache import Cache, digest
 from morphkit.detection import Fitted, NetworkDetector
 from morphkit.detection.folds import Folds
-from morphkit.detection.framing import surroundings
+from morphkit.detection.trained import fitted_of, tensors_of
 from morphkit.detection.training import OneClassError
-from morphkit.errors import SampleError
-from morphkit.faces.portrait import Portrait
-from morphkit.morph2d.landmark import LandmarkMorpher
+from morphkit.fingerprint import code_digest
 from morphkit.pipeline.detectors.cards import save_model, trained_on
 from morphkit.pipeline.detectors.documents import with_files
 from morphkit.pipeline.detectors.experiment import Experiment
 from morphkit.pipeline.detectors.features import Described, Describer
-from morphkit.pipeline.detectors.synthesis import Material
+from morphkit.pipeline.detectors.synthesis import Material, Order, QuickMorpher, make_examples, new_orders
 from morphkit.pipeline.detectors.viewing import Viewer
 from morphkit.study.detector_model import DetectorModel
 from morphkit.study.detector_scores import DetectorScores
-from morphkit.study.detector_trials import Documents, Source, Sources, Training, Trial, leaving_each_out, morph_methods
-from morphkit.study.embedding import device_of
+from morphkit.study.detector_trials import Documents, Sources, Training, Trial, leaving_each_out, morph_methods
+from morphkit.study.embedding import device_of, precision_of
 from morphkit.study.image_sets import IndexEntry
 from morphkit.study.layout import DIGITAL
-from morphkit.study.progress import in_workers, track
+from morphkit.study.progress import track
 
-_MOST_FACES = 4000  # of the photos, and of one method's morphs; each takes 250 kB of memory
-
-
-def _face(viewer: Viewer, file: Path) -> Portrait | None:
-    try:
-        seen = viewer.see(Source(file))
-    except SampleError:
-        return None
-    return surroundings(seen.image, seen.landmarks)
+_VIEWS_PER_EXAMPLE = 4  # in one training, on average
+_MOST_EXAMPLES = 4000  # of all methods together; each takes 400 kB of memory
 
 
 def _is_scored(training: Training, trial: Trial) -> bool:
@@ -54,31 +46,35 @@ class NetworkTrainer:
         whole = Training((DIGITAL,))
         self.trainings = [whole, *leaving_each_out(whole, experiment.plan)]
 
-    def _faces(self, fold: int, entries: Sequence[IndexEntry]) -> list[tuple[IndexEntry, Portrait]]:
-        """The faces among some digital images that show nobody whom the fold tests."""
-        experiment = self.experiment
-        allowed = self.folds.training(fold, experiment.owners(entries))
-        chosen = [entry for entry, trains in zip(entries, allowed, strict=True) if trains]
-        chosen = sorted(chosen, key=lambda entry: digest(experiment.seed, entry.name))[:_MOST_FACES]
-        files = [file for _, file in with_files(experiment.dataset, DIGITAL, chosen)]
-        faces = in_workers(partial(_face, self.viewer), files, "Faces to train on")
-        return [(entry, face) for entry, face in zip(chosen, faces, strict=True) if face]
+    def _trained_on(self, fold: int, entries: Sequence[IndexEntry]) -> list[tuple[IndexEntry, Path]]:
+        """The digital images, among some, that show nobody whom the fold tests."""
+        allowed = self.folds.training(fold, self.experiment.owners(entries))
+        return with_files(self.experiment.dataset, DIGITAL, list(compress(entries, allowed)))
 
-    def material(self, fold: int) -> Material:
-        """What the fold may learn from."""
-        plan, photos, morphers, stored = self.experiment.plan, dict[str, list[Portrait]](), {}, {}
-        for entry, face in self._faces(fold, [*plan.references, *plan.probes]):
-            photos.setdefault(entry.subject, []).append(face)
-        for method in morph_methods(plan):
-            if isinstance(morpher := self.experiment.study.methods[method].model, LandmarkMorpher):
-                morphers[method] = morpher
-            else:
-                stored[method] = [face.image for _, face in self._faces(fold, plan.morphs[method])]
-                if not stored[method]:
-                    raise OneClassError(f"fold {fold + 1} has no morph of {method} to train on; add pairs")
+    def orders(self, fold: int) -> dict[str, list[Order]]:
+        """For each method, the examples that the fold learns from."""
+        plan, photos, orders = self.experiment.plan, dict[str, list[Path]](), {}
+        for entry, file in self._trained_on(fold, [*plan.references, *plan.probes]):
+            if entry.role == "reference" or entry.subject in photos:
+                photos.setdefault(entry.subject, []).append(file)
         if len(photos) < 2:
             raise OneClassError(f"fold {fold + 1} has fewer than two subjects to train on")
-        return Material(list(photos.values()), morphers, stored)
+        methods = morph_methods(plan)
+        count = min(self.network.images_per_class // _VIEWS_PER_EXAMPLE, _MOST_EXAMPLES) // len(methods) + 1
+        for method in methods:
+            rng = np.random.default_rng(int(digest(self.experiment.seed, fold, method), 16))
+            if isinstance(morpher := self.experiment.study.methods[method].model, QuickMorpher):
+                orders[method] = new_orders(list(photos.values()), morpher, count, rng)
+                continue
+            stored = [
+                Order((photos[entry.subject][0], photos[entry.partner][0]), file)
+                for entry, file in self._trained_on(fold, plan.morphs[method])
+                if entry.subject in photos and entry.partner in photos
+            ]
+            if not stored:
+                raise OneClassError(f"fold {fold + 1} has no morph of {method} to train on; add pairs")
+            orders[method] = [stored[at] for at in rng.permutation(len(stored))[:count]]
+        return orders
 
     def _tested(self, documents: Documents) -> Documents:
         """The documents that some fold has not seen."""
@@ -89,10 +85,21 @@ class NetworkTrainer:
         return tested
 
     def _fit(self, material: Material, fold: int, training: Training) -> Fitted:
-        name = f"Training {self.experiment.detector.name}@{training}, fold {fold + 1}"
-        seed = int(digest(self.experiment.seed, fold)[:8], 16)
-        own = material.without(training.left_out)
-        return self.network.fit(own.draw, replace(own, varied=False).draw, seed, lambda steps, n: track(steps, name, n))
+        """A trained network. It is cached, since a new medium or condition changes nothing that it learns from."""
+        detector, own = self.experiment.detector, material.without(training.left_out)
+        name, seed = (
+            f"Training {detector.name}@{training}, fold {fold + 1}",
+            int(digest(self.experiment.seed, fold)[:8], 16),
+        )
+
+        def train() -> NDArray[np.uint8]:
+            fitted = self.network.fit(own.draw, seed, lambda steps, count: track(steps, name, count))
+            return np.frombuffer(save(tensors_of(fitted)), np.uint8)
+
+        machine = device_of(self.network), precision_of(self.network)
+        cache = Cache.named("trained", detector.stamp, detector.weights, code_digest(__name__), machine, seed)
+        pixels = (digest(*example) for examples in own.examples.values() for example in examples)
+        return fitted_of(load(cache.fetch(digest(*pixels), train).tobytes()))
 
     def _describe(self, fitted: Fitted, sources: list[Sources]) -> Described:
         assert fitted.network is not None
@@ -102,7 +109,7 @@ class NetworkTrainer:
 
     def run(self, models: Path) -> DetectorScores:
         """Every training's scores. The networks that it saves are the first fold's."""
-        experiment, first = self.experiment, dict[Training, tuple[Fitted, int]]()
+        experiment, first = self.experiment, dict[Training, tuple[Fitted, dict[str, list[Order]]]]()
         with experiment.documents() as documents:
             planned, sources = experiment.trials(self._tested(documents), differential=False)
             tests = self.folds.tests(experiment.owners(planned), np.array([trial.is_morph for trial in planned]))
@@ -111,19 +118,21 @@ class NetworkTrainer:
                 raise OneClassError("its folds have no morph to test; add pairs, or raise its `folds`")
             values = {str(training): np.full(len(trials), np.nan) for training in self.trainings}
             for fold in range(len(self.folds)):
-                material = self.material(fold)
+                orders = self.orders(fold)
+                material = Material({method: make_examples(own) for method, own in orders.items()})
                 for training in self.trainings:
                     fitted = self._fit(material, fold, training)
                     own = np.flatnonzero((tests.folds == fold) & [_is_scored(training, trial) for trial in trials])
                     features, reasons, _ = self._describe(fitted, [sources[row] for row in tests.rows[own]])
                     values[str(training)][own] = fitted.classifier.score(features(np.arange(len(own))))
                     failures[own] = reasons
-                    first.setdefault(training, (fitted, len(material.photos)))
+                    first.setdefault(training, (fitted, orders))
         record = experiment.record(device_of(self.network), end_to_end=True, folds=experiment.fold_sizes(self.folds))
         scores = DetectorScores(experiment.plan, record, trials, tests.folds, failures.tolist(), values)
-        for training, (fitted, subjects) in first.items():
-            methods = list(filter(training.has_method, morph_methods(experiment.plan)))
-            counts = Material.counts(self.network.images_per_class)
-            seen = trained_on(experiment, training, methods, subjects=subjects, **counts)
+        for training, (fitted, orders) in first.items():
+            methods = list(filter(training.has_method, orders))
+            used = [order for method in methods for order in orders[method]]
+            counts = {"bona_fides": len({order.photos[0] for order in used}), "warped": len(used), "morphs": len(used)}
+            seen = trained_on(experiment, training, methods, subjects=int(self.folds.trains(0).sum()), **counts)
             save_model(experiment, scores, training, fitted, seen, models)
         return scores

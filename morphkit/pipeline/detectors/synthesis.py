@@ -1,23 +1,46 @@
-"""Morphs and warps of the training subjects, made afresh for each step of a network's training."""
+"""What a network trains on: morphs of the training subjects, each beside a bona fide that differs only by the blend."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from morphkit.detection.conditions import Rng
-from morphkit.detection.retaking import retaken
+from morphkit.detection.framing import SIDE_PX, surroundings
 from morphkit.faces.portrait import Portrait
-from morphkit.images import Image
+from morphkit.images import Image, read_image
 from morphkit.morph2d.landmark import LandmarkMorpher, morph_images
+from morphkit.morph2d.seamless import SeamlessMorpher
+from morphkit.parallel import worker_count
 
-_UNWARPED = 0.3  # of the bona fides
-_SELF_BLENDS = 0.3  # of the fresh morphs
-_ALPHAS = (0.35, 0.65)
+QuickMorpher = LandmarkMorpher | SeamlessMorpher
+
+_UNWARPED = 0.4  # of the bona fides
+_PROBES = 0.3  # of the photos that new morphs are made of; the others are references
+_PHOTOS_KEPT = 256
+_HEAD = (88, 80, 320)  # top, left and side of what is morphed, in a detector's portrait
 # The landmark that each of dlib's 68 becomes in a mirror.
 _MIRRORED = np.r_[
     16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40, 54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1
 ]
+
+
+class Order(NamedTuple):
+    """One example to make."""
+
+    photos: tuple[Path, Path]  # the first is the bona fide
+    morph: QuickMorpher | Path  # what morphs them, or their stored morph
+    mirror: tuple[bool, ...] = (False, False)
+
+
+class Example(NamedTuple):
+    photo: Image
+    warp: Image  # the photo in the morph's shape
+    morph: Image
 
 
 def mirrored(face: Portrait) -> Portrait:
@@ -25,55 +48,70 @@ def mirrored(face: Portrait) -> Portrait:
     return Portrait(np.ascontiguousarray(face.image[:, ::-1]), landmarks)
 
 
+def new_orders(photos: Sequence[Sequence[Path]], morpher: QuickMorpher, count: int, rng: Rng) -> list[Order]:
+    """Morphs of random pairs, given each subject's photos with the reference first.
+
+    They need not be the study's pairs. With probes and mirror images too, a few subjects give many different morphs.
+    """
+
+    def photo(own: Sequence[Path]) -> Path:
+        return own[rng.integers(1, len(own)) if len(own) > 1 and rng.random() < _PROBES else 0]
+
+    pairs = [rng.choice(len(photos), 2, replace=False) for _ in range(count)]
+    return [
+        Order((photo(photos[a]), photo(photos[b])), morpher, tuple((rng.random(2) < 0.5).tolist())) for a, b in pairs
+    ]
+
+
+def _head(image: Image) -> tuple[Image, tuple[int, int]]:
+    """The part of a portrait that holds the head, and its left and top."""
+    top, left, side = (round(each * len(image) / SIDE_PX) for each in _HEAD)
+    return image[top : top + side, left : left + side].copy(), (left, top)
+
+
+def _read_head(file: Path) -> Portrait:
+    image, corner = _head(read_image(file))
+    return Portrait(image, np.load(file.with_suffix(".npy")) - corner)
+
+
+def make_examples(orders: Sequence[Order]) -> list[Example]:
+    read = lru_cache(_PHOTOS_KEPT)(_read_head)
+
+    @lru_cache(2 * _PHOTOS_KEPT)
+    def unchanged(file: Path, mirror: bool) -> Image:
+        return surroundings((mirrored(read(file)) if mirror else read(file)).image, _HEAD)
+
+    def make(order: Order) -> Example:
+        a, b = (
+            mirrored(read(file)) if mirror else read(file)
+            for file, mirror in zip(order.photos, order.mirror, strict=True)
+        )
+        if isinstance(order.morph, Path):
+            morph, share = _head(read_image(order.morph))[0], 0.5
+        elif order.morph.splice == "b":
+            morph, share = order.morph.morph(b, a), 1 - order.morph.alpha
+        else:
+            morph, share = order.morph.morph(a, b), order.morph.alpha
+        warp = morph_images(a.image, a.image, a.landmarks, b.landmarks, shape=share, texture=0)
+        return Example(
+            unchanged(order.photos[0], order.mirror[0]), surroundings(warp, _HEAD), surroundings(morph, _HEAD)
+        )
+
+    with ThreadPoolExecutor(worker_count()) as pool:
+        return list(pool.map(make, orders))
+
+
 @dataclass(frozen=True)
 class Material:
-    """All that a network learns from. The faces are squares of one size."""
+    """All that a network learns from."""
 
-    photos: Sequence[Sequence[Portrait]]  # of each subject
-    morphers: Mapping[str, LandmarkMorpher]  # the methods that are quick enough to run at each step
-    stored: Mapping[str, Sequence[Image]]  # the morphs of each other method
-    varied: bool = True  # some photos are first made to look as if taken elsewhere
+    examples: Mapping[str, Sequence[Example]]  # of each method
 
     def without(self, method: str) -> "Material":
-        morphers = {name: morpher for name, morpher in self.morphers.items() if name != method}
-        stored = {name: faces for name, faces in self.stored.items() if name != method}
-        return replace(self, morphers=morphers, stored=stored)
+        return Material({name: own for name, own in self.examples.items() if name != method})
 
-    @staticmethod
-    def counts(per_class: int) -> dict[str, int]:
-        """How many faces of each sort to expect among so many draws of each class."""
-        plain = round(per_class * _UNWARPED)
-        return {"bona_fides": plain, "warped": per_class - plain, "morphs": per_class}
-
-    def draw(self, is_morph: bool, rng: Rng) -> Image:
-        return self.morph(rng) if is_morph else self.bona_fide(rng)
-
-    def _taken(self, faces: list[Portrait], rng: Rng) -> list[Portrait]:
-        return retaken(faces, rng) if self.varied else faces
-
-    def _two_people(self, rng: Rng) -> list[Portrait]:
-        subjects = [self.photos[at] for at in rng.choice(len(self.photos), 2, replace=False)]
-        faces = [own[int(rng.integers(len(own)))] for own in subjects]
-        return [mirrored(face) if rng.random() < 0.5 else face for face in faces]
-
-    def bona_fide(self, rng: Rng) -> Image:
-        """A photo; or its warp towards another face, so that neither shape nor resampling gives a morph away."""
-        a, b = self._two_people(rng)
-        [a] = self._taken([a], rng)
-        if rng.random() < _UNWARPED:
-            return a.image
-        return morph_images(a.image, a.image, a.landmarks, b.landmarks, shape=rng.uniform(0.1, 0.7), texture=0)
-
-    def morph(self, rng: Rng) -> Image:
-        """A morph by any of the methods.
-
-        Some blend a face with its own mirror image. Otherwise the network could learn the few training faces by
-        heart, and call every other face a morph.
-        """
-        methods = [*self.stored, *self.morphers]
-        if (method := methods[rng.integers(len(methods))]) in self.stored:
-            return self.stored[method][int(rng.integers(len(self.stored[method])))]
-        a, b = self._two_people(rng)
-        a, b = self._taken([a, mirrored(a) if rng.random() < _SELF_BLENDS else b], rng)
-        splice = self.morphers[method].splice
-        return morph_images(a.image, b.image, a.landmarks, b.landmarks, alpha=rng.uniform(*_ALPHAS), splice=splice)
+    def draw(self, rng: Rng) -> tuple[Image, Image]:
+        """A bona fide and its morph, by any of the methods."""
+        examples = list(self.examples.values())[rng.integers(len(self.examples))]
+        example = examples[rng.integers(len(examples))]
+        return example.photo if rng.random() < _UNWARPED else example.warp, example.morph
