@@ -86,7 +86,7 @@ def _asked_pause(response: Any) -> float:
 
 
 def _download(url: str, target: Path) -> None:
-    """Fetch a file, and after a failure that may pass, wait and go on from its last byte."""
+    """Fetch a file. After a failure that may be temporary, wait, and resume from the last byte received."""
     import requests
 
     pauses, furthest = iter(_PAUSES_S), 0
@@ -137,7 +137,9 @@ class Download:
         with staged_file(self.local) as partial:
             self._copy_to(partial)
             if not (found := sha256(partial)).startswith(self.sha256):
-                raise MorphkitError(f"{self.url}: refused, its SHA-256 hash is {found}, not {self.sha256}")
+                raise MorphkitError(
+                    f"{self.url}: not the expected file; its SHA-256 hash is {found}, not {self.sha256}"
+                )
         return self.local
 
     def requirement(
@@ -156,7 +158,8 @@ class Download:
                 shutil.copyfile(self.url.removeprefix("file://"), target)
         except OSError as error:
             raise MorphkitError(
-                f"cannot fetch {self.url} ({_cause(error)}); on a closed network, set MORPHKIT_MIRROR to a copy"
+                f"cannot fetch {self.url} ({_cause(error)}); on a closed network, "
+                "set MORPHKIT_MIRROR to a folder or URL that has a copy"
             ) from None
 
 
@@ -195,5 +198,5 @@ class HubFile:
                 f"cannot fetch {self.url} ({_cause(error)}); download {self.name} and set `weights` to it"
             ) from None
         if self.sha256 is not None and (found := sha256(path)) != self.sha256:
-            raise MorphkitError(f"{path}: refused, its SHA-256 hash is {found}, not {self.sha256}")
+            raise MorphkitError(f"{path}: not the expected file; its SHA-256 hash is {found}, not {self.sha256}")
         return path

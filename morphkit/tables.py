@@ -56,7 +56,8 @@ def clean_cell(cell: str) -> str:
 def split_rows(path: Path, text: str, separator: str, is_row: IsRow | None = None) -> Iterator[tuple[int, list[str]]]:
     """Each row that holds something, with its line number.
 
-    A line that starts with `# ` is a comment, unless another column has the same cell or `is_row` knows better.
+    A line that starts with `# ` is a comment. It counts as a row if its first cell also occurs in another column, as
+    an id would, or if `is_row` says so.
     """
 
     @cache
@@ -104,7 +105,9 @@ def find_header(path: Path, text: str, columns: Columns, required: Sequence[str]
     # A title can hold a column's name too; the header holds more of them.
     found = _, line, header = max(candidates, key=lambda each: (len(set(each[2]) - {""}), each[0] != " ", len(each[2])))
     if twice := [name for name in header if name and header.count(name) > 1]:
-        raise MorphkitError(f"{path}, line {line}: more than one column could be '{twice[0]}'")
+        raise MorphkitError(
+            f"{path}, line {line}: more than one column could be '{twice[0]}'; rename or remove all but one"
+        )
     return found
 
 
@@ -128,7 +131,9 @@ def table_rows(
         if cells == titles:  # files joined end to end repeat the header
             continue
         if len(cells) > len(header):
-            raise MorphkitError(f"{path}, line {line}: {len(cells)} cells under {len(header)} columns")
+            raise MorphkitError(
+                f"{path}, line {line}: {len(cells)} cells under {len(header)} columns; look for an extra separator"
+            )
         yield Row(line, {name: cell for name, cell in zip(header, cells, strict=False) if name})
 
 

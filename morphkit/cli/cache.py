@@ -4,12 +4,16 @@ from typing import Annotated
 
 import typer
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Measure or prune the cache of per-image results.")
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    help="Show or reduce the size of the cache, which keeps results for reuse.",
+)
 
 
 @app.command()
 def size() -> None:
-    """Show how much each kind of result takes."""
+    """Show how much disk space each kind of cached result takes."""
     from morphkit.cache import cache_root, usage
 
     kinds = usage()
@@ -19,8 +23,12 @@ def size() -> None:
 
 
 @app.command()
-def prune(keep_mb: Annotated[float, typer.Option(min=0, help="Keep this much of what was used last.")] = 0) -> None:
-    """Delete entries. They are computed again when needed, also by a run that is going on."""
+def prune(
+    keep_mb: Annotated[
+        float, typer.Option(min=0, help="Keep this many megabytes of the most recently used results.")
+    ] = 0,
+) -> None:
+    """Delete cached results. They are computed again when needed, so this is safe even during a run."""
     from morphkit import cache
 
     print(f"Freed {cache.prune(int(keep_mb * 1e6)) / 1e6:,.1f} MB")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from morphkit.study.photo_detector import PhotoDetector
 
 _COLUMNS = ["path", "score", "failure"]
-_ANYWAY = "--score-unfamiliar gives a score anyway"
+_ANYWAY = "add --score-unfamiliar to get a score anyway"
 
 
 def _about(detector: PhotoDetector) -> dict[str, Any]:
@@ -32,7 +32,7 @@ def _print_card(detector: PhotoDetector) -> None:
     print(f"Its threshold is {card.threshold:.4g}.\nTrained on {card.trained_on}.")
     if card.tested_on:
         print(f"Tested on {card.tested_on}.")
-    print("On other cameras, printers or morph methods its score may mean little.")
+    print("Its scores may be unreliable for other cameras, printers or morph methods.")
 
 
 def _one_photo(detector: PhotoDetector, image: Path, live: Path | None, as_json: bool) -> None:
@@ -45,7 +45,7 @@ def _one_photo(detector: PhotoDetector, image: Path, live: Path | None, as_json:
     else:
         print(f"{found.score:.4f} ({found.kind}: 1 is a morph, 0 a bona fide)")
         if found.unfamiliar:
-            print("The image is unlike any that it was trained on.")
+            print("The image is unlike any that the detector was trained on, so do not rely on this score.")
     _print_card(detector)
 
 
@@ -63,7 +63,7 @@ def _counts(rows: list[FileScore], threshold: float) -> dict[str, int]:
 def _print_counts(name: object, counts: dict[str, int]) -> None:
     print(
         "{name}: {scored:,} of {files:,} files scored, {over_threshold:,} over the threshold; {unfamiliar:,} unlike "
-        "its training, {unusable:,} unusable".format(name=name, **counts)
+        "the detector's training images, {unusable:,} unusable".format(name=name, **counts)
     )
 
 
@@ -84,14 +84,13 @@ def _folder(detector: PhotoDetector, folder: Path, live: Path | None, out: Path,
 
 
 def _draw_det(found: FolderTest, kind: str, path: Path) -> None:
-    from morphkit.files import staged_file
+    from morphkit.files import write_bytes
     from morphkit.report import plots
     from morphkit.report.blocks import Plot
     from morphkit.report.figures import render
 
     plot = Plot("det", f"DET curve: {kind}", partial(plots.det, {kind: found.det}, ("BSCER", "MACER")))
-    with staged_file(path) as pdf:
-        render(plot, plot.title, pdf)
+    write_bytes(path, render(plot, plot.title).pdf)
 
 
 def _print_rates(found: FolderTest) -> None:
@@ -99,8 +98,8 @@ def _print_rates(found: FolderTest) -> None:
 
     for name, each in found.estimates.items():
         text = f"{each.value:5.1f}  (95%: {each.lo:.1f} to {each.hi:.1f})" if each.value is not None else ""
-        print(f"{METRICS[name].label:<26}{text or f'unresolved: {found.notes[name]}'}")
-    print("The intervals take the images as independent. They are too narrow if a person is in several.")
+        print(f"{METRICS[name].label:<26}{text or f'too few images: {found.notes[name]}'}")
+    print("The intervals assume that no person is in more than one image. Otherwise they are too narrow.")
 
 
 def _test(
@@ -141,25 +140,38 @@ def _test(
 def detect(
     detector: Annotated[
         str,
-        typer.Option(help="A detector of the study here, a trained .safetensors file, an .onnx file or module:Class."),
+        typer.Option(
+            help="The name of a detector in this folder's study, a trained .safetensors file, "
+            "an .onnx file or module:Class."
+        ),
     ],
     image: Annotated[Path | None, typer.Argument(help="The document's photo, or a folder of such photos.")] = None,
-    out: Annotated[Path | None, typer.Option(help="A CSV for a folder's scores.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The CSV file to write a folder's scores to.")] = None,
     live: Annotated[
-        Path | None, typer.Option(help="For a differential detector: a live photo, or a folder of them by name.")
+        Path | None,
+        typer.Option(
+            help="For a detector that compares with a live photo: that photo, "
+            "or a folder of live photos named like the document photos."
+        ),
     ] = None,
-    bona_fide: Annotated[Path | None, typer.Option(help="A folder of bona fides, to test the detector on.")] = None,
-    morph: Annotated[Path | None, typer.Option("--morph", help="A folder of morphs, to test it on.")] = None,
-    plot: Annotated[Path | None, typer.Option(help="A PDF for that test's DET curve.")] = None,
+    bona_fide: Annotated[Path | None, typer.Option(help="A folder of genuine photos, to test the detector on.")] = None,
+    morph: Annotated[Path | None, typer.Option("--morph", help="A folder of morphs, to test the detector on.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="The PDF file to draw the test's DET curve in.")] = None,
     score_unfamiliar: Annotated[
-        bool, typer.Option("--score-unfamiliar", help="Also score images unlike those of its training.")
+        bool,
+        typer.Option("--score-unfamiliar", help="Also score images unlike those that the detector was trained on."),
     ] = False,
     landmarks: Annotated[
-        str | None, typer.Option(help="dlib or mesh: the face finder, for a detector that morphkit did not train.")
+        str | None,
+        typer.Option(help="Which models find the face: dlib or mesh. Only for a detector that morphkit did not train."),
     ] = None,
-    weights: Annotated[Path | None, typer.Option(help="Its backbone's or recogniser's weights, if moved.")] = None,
+    weights: Annotated[
+        Path | None,
+        typer.Option(help="The weights of the network that the detector builds on, if that file has moved."),
+    ] = None,
     trust: Annotated[
-        list[str] | None, typer.Option(metavar="MODULE:CLASS", help="Code that a trained file may run.")
+        list[str] | None,
+        typer.Option(metavar="MODULE:CLASS", help="Allow a trained detector's file to load and run this class."),
     ] = None,
     extra: Extra = None,
     as_json: AsJson = False,
@@ -168,12 +180,19 @@ def detect(
     from morphkit.study.photo_detector import PhotoDetector
 
     if not (image and not (bona_fide or morph or plot)) and not (bona_fide and morph and not image):
-        raise MorphkitError("give either a photo or a folder, or both --bona-fide and --morph (which --plot needs)")
+        raise MorphkitError(
+            "give either a photo or folder to score, or both --bona-fide and --morph to run a test; "
+            "--plot is only for a test"
+        )
     if image and image.is_dir() != bool(out):
-        raise MorphkitError(f"{image} is no folder, so it takes no --out" if out else "a folder needs --out scores.csv")
+        raise MorphkitError(
+            f"--out is only for a folder, and {image} is not one"
+            if out
+            else "a folder needs --out, to name the file for its scores, as in --out scores.csv"
+        )
     for path, suffix in ((out, ".csv"), (plot, ".pdf")):
         if path and path.suffix.lower() != suffix:
-            raise MorphkitError(f"{path}: end the name in {suffix}")
+            raise MorphkitError(f"{path}: this file's name must end in {suffix}")
     options = parse_settings(extra, weights=weights, landmarks=landmarks)
     # A test counts every image: leaving out the unfamiliar ones would flatter the detector.
     model = PhotoDetector(detector, trust=trust or (), score_unfamiliar=score_unfamiliar or not image, **options)

@@ -30,14 +30,23 @@ def _print_table(changes: list["Change"]) -> None:
             print("  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]), verdict]).rstrip())
     print(f"{len(changes) - len(moved)} of {len(changes)} headline figures are unchanged.")
     if any(each.lo is not None for each in moved):
-        print("Changes are in points, paired on the subjects of both revisions. The intervals allow for their number.")
+        print("Changes are in percentage points, measured on the subjects that both revisions have.")
+        print(
+            "A change is clear if its interval does not include zero. Intervals are widened for the number of changes."
+        )
     if any(each.verdict == "not tested" for each in moved):
-        print("Not tested: a figure that has no draws, such as FID, or that the common subjects cannot give.")
+        print(
+            "'not tested' marks a figure that has no interval, such as FID, "
+            "or that cannot be recomputed on the shared subjects."
+        )
 
 
 def diff(
     old: Annotated[str, typer.Argument(metavar="REV", help="A commit, branch, tag or DVC experiment.")],
-    new: Annotated[str | None, typer.Argument(metavar="[NEW]", help="Another; by default, the workspace.")] = None,
+    new: Annotated[
+        str | None,
+        typer.Argument(metavar="[NEW]", help="The revision to compare it with. By default, the files as they are now."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Tell whether the headline figures really changed since a revision. Run it in the study's folder."""

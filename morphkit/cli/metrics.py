@@ -11,10 +11,16 @@ import typer
 from morphkit.cli.options import AsJson, parse_settings, print_json
 from morphkit.errors import MorphkitError, first_few
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Metrics of score files. Rates are percentages.")
+app = typer.Typer(
+    no_args_is_help=True, rich_markup_mode=None, help="Compute metrics from score files. Rates are percentages."
+)
 
-Both = Annotated[Path | None, typer.Argument(help="One file that holds both classes, with labels or subjects.")]
-Failure = Annotated[str | None, typer.Option(help="A number or word that marks a failure, such as -1.")]
+Both = Annotated[
+    Path | None, typer.Argument(help="One file with both kinds of score, told apart by a label or by subject ids.")
+]
+Failure = Annotated[
+    str | None, typer.Option(help="The number or word that stands for a failed comparison in the files, such as -1.")
+]
 
 
 def _finite(value: float | None) -> float | None:
@@ -60,12 +66,12 @@ def _show(summary: Mapping[str, Any], as_json: bool) -> None:
 def _two_classes(
     both: Path | None, files: dict[str, Path | None], labels: Mapping[str, bool], **options: Any
 ) -> tuple[Any, Any]:
-    """The scores of the positive class and of the other. `files` are the options that name them, in that order."""
+    """The scores of the positive class and of the other. `files` has each one's option and file, in that order."""
     from morphkit.scores.lists import read_scores
 
     first, second = (path or both for path in files.values())
     if not (first and second) or (both and any(files.values())):
-        raise MorphkitError(f"give either one file with both classes, or {' and '.join(files)}")
+        raise MorphkitError(f"give either one file with both classes of score, or two with {' and '.join(files)}")
     if first == second:
         scores = read_scores(first, labels, _notify, **options)
         if scores.positive is None:
@@ -76,22 +82,30 @@ def _two_classes(
     lists = read_scores(first, labels, _notify, **options), read_scores(second, labels, _notify, **options)
     for (option, path), scores, positive in zip(files.items(), lists, (True, False), strict=True):
         if others := len(scores.scores) - len(scores.of_class(positive)):
-            _notify(f"{path}: left out of {option}, as the file puts them in the other class: {others:,} scores")
+            _notify(f"{path}: left out of {option}: {others:,} scores that this file labels as the other class")
     return lists
 
 
 @app.command()
 def verification(
     scores: Both = None,
-    mated: Annotated[Path | None, typer.Option(help="Scores of the same subject.")] = None,
-    non_mated: Annotated[Path | None, typer.Option(help="Scores of different subjects.")] = None,
-    distance: Annotated[bool, typer.Option("--distance", help="Lower scores are more alike.")] = False,
-    fmr_percent: Annotated[float, typer.Option(help="The FMR that the threshold must not exceed.")] = 0.1,
+    mated: Annotated[Path | None, typer.Option(help="A file of scores between photos of the same person.")] = None,
+    non_mated: Annotated[Path | None, typer.Option(help="A file of scores between photos of different people.")] = None,
+    distance: Annotated[
+        bool, typer.Option("--distance", help="The scores are distances: lower means more alike.")
+    ] = False,
+    fmr_percent: Annotated[
+        float, typer.Option(help="Set the threshold for at most this false match rate (FMR).")
+    ] = 0.1,
     threshold: Threshold = None,
     failure: Failure = None,
     as_json: AsJson = False,
 ) -> None:
-    """A recogniser's EER, and its threshold and FNMR at an FMR; or its FMR and FNMR at a given threshold."""
+    """Measure a recogniser's errors on genuine photos.
+
+    It gives the equal error rate (EER), and the threshold and false non-match rate (FNMR) at a chosen FMR. With
+    --threshold, it gives the FMR and FNMR at that threshold.
+    """
     from morphkit.scores.lists import MATED
     from morphkit.scores.summaries import verification_summary
 
@@ -106,13 +120,21 @@ def verification(
 
 @app.command()
 def morphs(
-    scores: Annotated[Path, typer.Argument(help="A folder in MAP's format, or a long CSV.")],
-    thresholds: Annotated[Path, typer.Option(help='JSON: {"system": [threshold, is_similarity]}.')],
+    scores: Annotated[
+        Path,
+        typer.Argument(help="A CSV with one score in each row, or a folder in the format of the MAP authors' program."),
+    ],
+    thresholds: Annotated[
+        Path,
+        typer.Option(
+            help='A JSON file such as {"dlib": [0.6, false]}: each threshold, and whether higher scores match.'
+        ),
+    ],
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a summary, as a PDF.")] = None,
     failure: Failure = None,
     as_json: AsJson = False,
 ) -> None:
-    """MMPMR, G-MAP and the MAP matrix."""
+    """Measure how often morphs pass as both people: MMPMR, G-MAP and the MAP matrix."""
     from morphkit.scores.morph_files import read_morph_scores
     from morphkit.scores.summaries import morphs_summary
     from morphkit.scores.thresholds import read_thresholds
@@ -133,14 +155,21 @@ def morphs(
 @app.command()
 def detection(
     scores: Both = None,
-    bona_fide: Annotated[Path | None, typer.Option(help="A detector's scores of bona fides.")] = None,
-    morph: Annotated[Path | None, typer.Option("--morph", help="Its scores of morphs.")] = None,
-    high: Annotated[bool | None, typer.Option("--high-is-morph/--low-is-morph", help="High by default.")] = None,
+    bona_fide: Annotated[Path | None, typer.Option(help="A file of the detector's scores on genuine photos.")] = None,
+    morph: Annotated[Path | None, typer.Option("--morph", help="A file of its scores on morphs.")] = None,
+    high: Annotated[
+        bool | None,
+        typer.Option("--high-is-morph/--low-is-morph", help="Which scores mean a morph. By default, high ones."),
+    ] = None,
     threshold: Threshold = None,
     failure: Failure = None,
     as_json: AsJson = False,
 ) -> None:
-    """A morph detector's D-EER, MACER at BSCER, and BSCER at MACER (named apcer and bpcer in the output)."""
+    """Measure a morph detector's errors.
+
+    MACER (apcer in the output) is the share of morphs that it misses. BSCER (bpcer) is the share of genuine photos
+    that it calls morphs. Each is given at fixed values of the other, and the D-EER is where the two are equal.
+    """
     from morphkit.scores.lists import MORPH
     from morphkit.scores.summaries import detection_summary
 
@@ -152,14 +181,16 @@ def detection(
 def fid(
     a: Annotated[Path, typer.Argument(help="A folder of images.")],
     b: Annotated[Path, typer.Argument(help="Another folder of images.")],
-    extractor: Annotated[str, typer.Option(help="pytorch_fid, timm_inception or module:Class.")] = "pytorch_fid",
+    extractor: Annotated[
+        str, typer.Option(help="The network that gives the features: pytorch_fid, timm_inception or module:Class.")
+    ] = "pytorch_fid",
     weights: Annotated[Path | None, typer.Option(help="The extractor's weights; downloaded by default.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """FID and KID between two folders."""
+    """Measure how different two folders of images look: FID and KID."""
     from morphkit.recognition.fid_folders import fid_of_folders
 
     summary = fid_of_folders(a, b, extractor, **parse_settings(None, weights=weights))
     if not as_json and (others := summary.pop("not_images")):
-        _notify(f"Not images, and left out: {first_few(others)}")
+        _notify(f"These files are not images, and are left out: {first_few(others)}")
     _show(summary, as_json)

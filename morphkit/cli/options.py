@@ -7,14 +7,17 @@ import typer
 
 from morphkit.errors import MorphkitError
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Extra = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any other setting, as in params.yaml.")
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Any other setting that params.yaml would take. Repeat it for several."
+    ),
 ]
 
 
 def parse_settings(extra: list[str] | None, **given: Any) -> dict[str, Any]:
-    """The options that were given, with the `--set` ones."""
+    """The options in `given` that have a value, together with those of `--set`."""
     settings = {key: value for key, value in given.items() if value is not None}
     for text in extra or []:
         key, equals, value = text.partition("=")

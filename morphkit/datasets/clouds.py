@@ -45,7 +45,7 @@ class CloudDataset(Dataset):
         return []
 
     def key(self, sample: Sample) -> str:
-        """A digest of all that `face` depends on, but for the code."""
+        """A digest of everything that `face` depends on, except the code."""
         return digest(self.spacing, self.unit, self.colour_fault(sample), *map(sha256, cloud_files(sample.path)))
 
     def face(self, sample: Sample) -> Cloud:

@@ -1,4 +1,4 @@
-"""FaceScape (Yang et al., CVPR 2020), under the protocol of the 3D morphing paper."""
+"""FaceScape (Yang et al., CVPR 2020), under the protocol of Singh and Ramachandra."""
 
 import re
 from functools import cached_property
@@ -99,8 +99,8 @@ class FaceScape(CloudDataset):
         ]
         if len(whole) < self.subjects:
             raise MorphkitError(
-                f"{self.path}: {len(whole)} subjects have a valid ID/models_reg/1_neutral.obj and 2_smile.obj, "
-                f"but `subjects` is {self.subjects}"
+                f"{self.path}: only {len(whole)} subjects have valid scans (ID/models_reg/1_neutral.obj and "
+                f"2_smile.obj), but `subjects` is {self.subjects}; add scans, or lower that setting"
             )
         gender = {subject: self._infos[subject].gender for subject in whole}
         men, women = ([each for each in whole if gender[each] == own] for own in ("male", "female"))
@@ -109,7 +109,7 @@ class FaceScape(CloudDataset):
         return {subject: gender[subject] for subject in sorted(order[: self.subjects], key=int)}
 
     def samples(self) -> list[Sample]:
-        """The evaluated scans, and as failures the invalid models that were passed over."""
+        """The evaluated scans. The invalid models that were skipped are included, as failures."""
         evaluated = self._evaluated()
         last = max(map(int, evaluated))
         scans = [

@@ -24,7 +24,7 @@ def check_pattern(pattern: str) -> str:
     try:
         groups = re.compile(pattern).groups
     except re.error as error:
-        raise ValueError(f"'{pattern}' is no regular expression ({error})") from None
+        raise ValueError(f"'{pattern}' is not a valid regular expression ({error})") from None
     if not groups:
         raise ValueError(f"'{pattern}' needs a group in round brackets for the subject, as in '^([^_]+)_'")
     return pattern
@@ -37,7 +37,10 @@ def subject_of(name: str, pattern: str) -> str:
 
 
 def suggest_pattern(names: Sequence[str]) -> str | None:
-    """The usual pattern that gives the most subjects a second photo, if it fits most names and finds two subjects."""
+    """The usual pattern under which the most subjects have two photos or more.
+
+    None unless it fits most of the names, and finds at least two such subjects.
+    """
 
     def subjects_with_probes(pattern: str) -> int:
         counts = Counter(subject_of(name, pattern) for name in names)

@@ -12,7 +12,7 @@ from morphkit.datasets.base import Role, Sample
 from morphkit.datasets.clouds import CloudDataset, Group
 from morphkit.faces3d import ict
 
-_POPULATION = 1  # ends each seed, so that no training head, whose seed is shorter, is drawn from the same numbers
+_POPULATION = 1  # added to each seed, so that it never equals the shorter seed of a training head
 _ROLES: tuple[Role, ...] = ("reference", "probe")
 _NEUTRAL = np.zeros(2)
 _LEAST_EXPRESSION, _MOST_EXPRESSION = (0.5, 0), (1.1, 0.15)  # a probe's smile and open jaw
@@ -34,7 +34,7 @@ class Heads(CloudDataset):
 
     def model_post_init(self, _context: object) -> None:
         if "colour" in self.scored_on:
-            raise ValueError("all synthetic heads have the same paint, so they can be scored only on depth")
+            raise ValueError("all synthetic heads have the same colours, so they can be scored only on depth")
 
     def samples(self) -> list[Sample]:
         self.head()  # fetched once here, and not by every worker

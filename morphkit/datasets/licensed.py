@@ -45,12 +45,13 @@ class _Licensed(Dataset):
         raise NotImplementedError
 
     def _chosen(self, own: list[Sample], sources: set[str]) -> list[Sample]:
-        """A subject's samples: at most `photos`, spread over sessions, but always every source of a morph and one
-        probe.
+        """At most `photos` of a subject's samples, spread over the sessions.
+
+        The photos that morphs were made from, and one probe, are always included.
         """
         named = [replace(sample, role="reference") for sample in own if sample.name in sources]
         if not named and all(sample.role == "probe" for sample in own):
-            return [replace(own[0], failure="no photo of this subject is listed as controlled, as a reference must be")]
+            return [replace(own[0], failure="this subject has no controlled (studio) photo to use as the reference")]
         rest = [sample for sample in own if sample.name not in sources]
         count = min(max((self.photos or len(own)) - len(named), 1), len(rest))
         return named + [rest[at] for at in np.linspace(0, len(rest) - 1, count).round().astype(int)]
@@ -66,7 +67,8 @@ class _Licensed(Dataset):
             subjects[sample.subject].append(sample)
         if len(subjects) < 2:
             raise MorphkitError(
-                f"{self.path}: photos of {len(subjects)} subjects found; {self.title} has {self.layout}"
+                f"{self.path}: photos of {len(subjects)} subjects found; "
+                f"{self.title}'s files have paths such as {self.layout}"
             )
         owners = {name: sample.subject for name, sample in found.items()}
         morphs = read_morph_set(self.pairs.morphs, owners) if self.pairs.morphs else []
@@ -127,7 +129,7 @@ class Frgc(_Licensed):
         return [path for path in files if path.name.lower() == PurePosixPath(_CONTROLLED).name.lower()]
 
     def _controlled(self, files: list[Path]) -> set[str]:
-        """The names of the photos that were taken in the studio. A photo's number does not tell."""
+        """The names of the photos that were taken in the studio. That cannot be told from a photo's number."""
         if not (lists := self._lists(files)):
             raise MorphkitError(
                 f"{self.path}: references must be controlled photos, and the file that lists them is missing; "

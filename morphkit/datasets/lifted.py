@@ -44,7 +44,8 @@ class Lifted(CloudDataset, FindsFaces):
         restricted = _source(values.get("photos")).restricted
         if restricted and values.get("restricted") is False:
             raise ValueError(
-                "its photos are restricted, and so is what is lifted from them; say otherwise under `photos`"
+                "its photos are restricted, so the 3D faces made from them are too; if the photos are not, "
+                "set `restricted: false` under `photos`"
             )
         return {"restricted": restricted, **values}
 

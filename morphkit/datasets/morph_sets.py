@@ -50,7 +50,7 @@ def _unambiguous(found: set[tuple[Words, tuple[str, str]]]) -> dict[Words, tuple
 
 
 class _Names:
-    """The words that stand for a dataset's subjects and photos. Each means a subject, and a photo or ""."""
+    """The words that stand for a dataset's subjects and photos. Each maps to (subject, photo), or (subject, "")."""
 
     def __init__(self, photos: Photos) -> None:
         self.subjects = _unambiguous({(_words(subject), (subject, "")) for subject in photos.values()})
@@ -134,7 +134,8 @@ def read_morph_set(path: Path, photos: Photos) -> list[OthersMorph]:
     if all(morph.failure for morph in morphs):
         example = f" ({morphs[0].name}: {morphs[0].failure})" if morphs else ""
         raise MorphkitError(
-            f"{path}: no morph of two of the dataset's subjects{example}; "
-            "name the files after both, or list them in a CSV with the columns morph, subject_a and subject_b"
+            f"{path}: found no morph of two of the dataset's subjects{example}; "
+            "put both subjects' ids in each file's name, or list the files in a CSV with the columns morph, "
+            "subject_a and subject_b"
         )
     return morphs

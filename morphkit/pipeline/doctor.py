@@ -34,7 +34,7 @@ class Diagnosis:
 
 
 def _remove_empty_locks() -> list[Path]:
-    """Remove lock files that a kill left empty while DVC rewrote them. DVC refuses to read those."""
+    """Remove lock files that are empty because DVC was killed while it wrote them. DVC refuses to read those."""
     locks = [*(file.with_suffix(".lock") for file in pipeline_files()), Path(".dvc/tmp/rwlock")]
     empty = [lock for lock in locks if lock.is_file() and not lock.stat().st_size]
     for lock in empty:

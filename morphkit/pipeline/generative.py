@@ -85,9 +85,11 @@ def generate_morphs(
     waiting = [entry for entry in entries if not work.restore(entry)]
     faces = [who for who in _contributors(waiting) if latents.get(keys[who]) is None]
     if len(waiting) < len(entries):
-        say(f"{len(entries) - len(waiting):,} morphs are from an earlier run")
+        say(f"{len(entries) - len(waiting):,} morphs are reused from an earlier run")
     if estimate := next(network_map(lambda _: morpher.estimate(len(faces), len(waiting)), [0])):
-        say(f"{estimate} Stop at any time: `dvc repro` goes on from the last face or morph.")
+        say(
+            f"{estimate} You can stop at any time: the next `dvc repro` continues from the last finished face or morph."
+        )
 
     def run(step: Callable[[list[Any]], list[Any]], items: Sequence[Any], description: str) -> None:
         for _ in track(chain.from_iterable(network_map(step, batched(items, size))), description, len(items)):

@@ -53,11 +53,16 @@ def import_morphs(
         a, b = morph.subjects
         entry = IndexEntry(morph.name, a, "morph", f"{method}/{safe_name(morph.name)}.png", partner=b)
         probed = [
-            f"made from {photo}, which is a probe; make it a reference" for photo in morph.photos if photo in probes
+            f"made from {photo}, which is a probe and would match too easily; give that photo the role reference"
+            for photo in morph.photos
+            if photo in probes
         ]
         if reason := next(filter(None, [morph.failure, *probed, lacks(a, b)]), None):
             entry = entry.failed(reason)
         jobs.append((entry, morph.path.absolute(), digital / photos[a].file if a in photos else digital))
     if unnamed := sum(len(morph.photos) < 2 for morph in morphs if not morph.failure):
-        say(f"{unnamed:,} morphs do not name their source photos, and are taken to be made from the references")
+        say(
+            f"{unnamed:,} morphs do not say which photos they were made from; "
+            "morphkit assumes that it was the references"
+        )
     return in_workers(partial(_import, load, out, finder), jobs, "Morphs", chunk=8)

@@ -28,7 +28,7 @@ from morphkit.study.progress import say
 from morphkit.study.restriction import RESTRICTED_REMOTE
 
 _PHOTOS = INPUTS / "photos"
-_DETECTOR_SUBJECTS = 20  # fewer make folds too small to train on
+_DETECTOR_SUBJECTS = 20  # with fewer subjects, a detector's folds are too small to train on
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -42,7 +42,10 @@ def _use_free_models(params: Any) -> None:
         mesh.fetch()
         SFace().weight_files()
     except MorphkitError as error:
-        say(f"The study uses dlib, which needs no download, and not SFace and the face mesh: {error}")
+        say(
+            "SFace and the face mesh could not be downloaded, so the study uses dlib, which needs no download. "
+            f"Cause: {error}"
+        )
         return
     params["portrait"].insert(0, "landmarks", "mesh")
     params["recognizers"].insert(0, "sface", {"kind": "sface"})
@@ -53,7 +56,10 @@ def _use_photos(folder: Path, dataset: Folder, samples: list[Sample], *, starter
     source, photos = dataset.folder, dataset.path
     files, unlisted = dataset.own_files()
     if unlisted:
-        say(f"Not in the list, and not copied: {first_few(file.relative_to(source) for file in unlisted)}")
+        say(
+            "These photos are not in the CSV, so they were not copied: "
+            f"{first_few(file.relative_to(source) for file in unlisted)}"
+        )
     for file in files:
         if folder.resolve() not in file.resolve().parents:
             _copy(file, folder / _PHOTOS / file.relative_to(source))
@@ -74,8 +80,10 @@ def _use_photos(folder: Path, dataset: Folder, samples: list[Sample], *, starter
     evaluation.pop("fid_on_embeddings", None)  # it names a recogniser, which a lab will often replace
     if (fmr := lowest_fmr(count := non_mated_pairs(samples))) > evaluation["fmr_percent"]:
         usual = evaluation["fmr_percent"]
-        say(f"These photos give {count:,} non-mated scores, too few for {usual:g}% FMR; the study uses {fmr:g}%.")
-
+        say(
+            f"These photos give {count:,} comparisons of different people, "
+            f"too few to measure a false match rate (FMR) of {usual:g}%; the study uses {fmr:g}%."
+        )
         evaluation["fmr_percent"] = fmr
     params["remote"] = RESTRICTED_REMOTE
     yaml.dump(params, folder / PARAMS)
@@ -95,9 +103,9 @@ def init_study(
     ):
         raise MorphkitError(f"{folder}: not empty; a study needs a new or empty folder")
     if not shutil.which("git"):
-        raise MorphkitError("git is not installed, and a study is a git repository")
+        raise MorphkitError("git is not installed; install it, because a study is a git repository")
     if ids and photos is None:
-        raise MorphkitError("--ids goes with --photos")
+        raise MorphkitError("--ids only works together with --photos")
     dataset = None if photos is None else build(KINDS, "folder", {"path": photos, "ids": ids})
     check_size(str(photos), samples := dataset.samples() if dataset else [])
     for file, text in support_files().items():

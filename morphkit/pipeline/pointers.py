@@ -40,7 +40,7 @@ class Pointer:
         return self.snapshot == self.path
 
     def point_at(self, name: str) -> None:
-        """Choose the snapshot's folder. Each content has its own, so that no branch mistakes another's for its own."""
+        """Choose the snapshot's folder. Each version gets its own, so that branches never mix up their snapshots."""
         self.output["path"] = os.path.relpath(SNAPSHOTS / name / self.path.relative_to(INPUTS), self.path.parent)
 
     def write(self) -> None:

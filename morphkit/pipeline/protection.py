@@ -109,14 +109,15 @@ def before_commit() -> list[str]:
 
 
 def after_commit() -> list[str]:
-    """Make the remotes safe. DVC commits its experiments without the other hook."""
+    """Make the remotes safe. This is for DVC's experiments, whose commits skip the pre-commit hook."""
     return _settle() if CONFIG.is_file() else []
 
 
 def after_checkout() -> list[str]:
-    """Save what DVC could delete on a commit from before the study's upgrade."""
+    """After a checkout of a commit from before the study's upgrade, save the files that DVC could delete."""
     return [
-        f"In this commit DVC may delete new files in {path}; run `morphkit upgrade`." for path in set_aside_unsaved()
+        f"This commit is from an older morphkit, so DVC may delete new files in {path}; run `morphkit upgrade`."
+        for path in set_aside_unsaved()
     ]
 
 

@@ -1,4 +1,4 @@
-"""A study's DVC configuration, kept such that no push can go astray.
+"""A study's DVC configuration, kept so that no push can reach the wrong remote.
 
 DVC reads .dvc/config from each commit that it pushes, and .dvc/config.local, which takes precedence, from the folder.
 So what must hold for old commits too goes into the local file.
@@ -115,7 +115,10 @@ def settle_remotes(*, restricted: bool, needs_restricted_remote: bool) -> list[s
             )
         _make_safe(config, restricted=restricted)
         urls = _urls(config)
-        notices += [f"The remote `{name}` now has its full path, {urls[name]}." for name in sorted(relative)]
+        notices += [
+            f"The remote `{name}` had a relative path, which DVC misreads in commits. It is now {urls[name]}."
+            for name in sorted(relative)
+        ]
         if needs_restricted_remote and RESTRICTED_REMOTE not in urls:
             _set(config, _section(RESTRICTED_REMOTE), "url", _UNDEFINED)  # most DVC commands fail without one
         defined = {name: url for name, url in urls.items() if url != _UNDEFINED}
@@ -125,5 +128,8 @@ def settle_remotes(*, restricted: bool, needs_restricted_remote: bool) -> list[s
             _set(local, "cache", "type", "reflink,copy")
             for name in sorted(remotes_once_named() - {RESTRICTED_REMOTE}):
                 local[_section(name)] = {"url": _BARRED}
-                notices.append(f"An old commit sends outputs to the remote `{name}`, so {_LOCAL_CONFIG} bars it.")
+                notices.append(
+                    f"An old commit would push this study's outputs to the remote `{name}`, "
+                    f"so that remote is now blocked in {_LOCAL_CONFIG}."
+                )
     return notices

@@ -68,8 +68,8 @@ def _has_been_restricted() -> bool:
 
 def _old_experiments() -> list[str]:
     names = git("for-each-ref", "--format=%(refname:lstrip=4)", "refs/exps/??/**").split()
-    warning = "track inputs directly, so run `morphkit doctor` to save new scans before you apply one"
-    return [f"The experiments {first_few(names)} {warning}."] if names and all_pointers() else []
+    warning = "could delete new files in inputs/ when applied; run `morphkit doctor` first, which saves those files"
+    return [f"The older experiments {first_few(names)} {warning}."] if names and all_pointers() else []
 
 
 def _upgrade_gitignore() -> list[str]:
@@ -79,7 +79,7 @@ def _upgrade_gitignore() -> list[str]:
     write_bytes(_GITIGNORE, "\n".join([text, *own, ""] if own else [text]).encode())
     unknown = git("ls-files", "--cached", "--ignored", "--exclude-standard").splitlines()
     return [
-        f"Git already holds files that it would not take now; see that none shows a face: {first_few(unknown)}"
+        f"Git holds files that the new .gitignore keeps out; check that none of them shows a face: {first_few(unknown)}"
     ] * bool(unknown)
 
 
@@ -105,7 +105,7 @@ def upgrade_study() -> list[str]:
     """Bring the study here to the installed morphkit's format and pipeline. Returns what the user should know."""
     recorded = _recorded()
     if recorded is None or not shutil.which("git"):
-        raise MorphkitError("needs git, and the folder of a study that `morphkit init` made")
+        raise MorphkitError("run this in the folder of a study that `morphkit init` made, with git installed")
     format_1, outdated = read_json(PIPELINE_RECORD)["format"] == 1, recorded != _installed()
     if outdated:
         _refuse_unsaved_edits(recorded)
@@ -115,4 +115,4 @@ def upgrade_study() -> list[str]:
         _replace_pipeline(recorded)
     links.refresh()
     synchronise_inputs()
-    return [*notices, "Upgraded the pipeline. Now: dvc repro" if outdated else "The pipeline is up to date."]
+    return [*notices, "Upgraded the pipeline. Now run: dvc repro" if outdated else "The pipeline is up to date."]

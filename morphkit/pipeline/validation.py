@@ -24,30 +24,42 @@ def _path_problem(path: Path) -> str | None:
     below = [Path(root, name) for root, folders, _ in os.walk(path) for name in folders]
     for folder in [*path.parents[:-2], path, *below]:
         if folder != INPUTS and folder.is_symlink() and folder.is_dir():
-            return f"{folder} links to a folder, which DVC does not look into; link its files (cp -rs) or copy it"
+            return (
+                f"{folder} links to a folder, and DVC does not follow such links; copy the folder, "
+                "or link each file (cp -rs)"
+            )
     return None
 
 
 def _naming_problems(study: Study) -> Iterator[str]:
     """Names that would mislead. A row of results.csv has nothing but names to say what it is about."""
     for medium in study.media.values():
-        # One that only comes after a simulation may go by either kind of name.
+        # A medium that is no simulation itself, but comes after one, may have either kind of name.
         misnamed = not medium.traits.simulated if "simulated" in medium.name else traits_of(medium.model).simulated
         if misnamed:
-            yield f"{medium}: results show only names, so a name must contain 'simulated' exactly when the medium is"
+            yield (
+                f"{medium}: rename it: a medium's name must contain 'simulated' if it is a simulation, and only then, "
+                "because results show only the name"
+            )
     for dataset in study.datasets3d.values():
         if dataset.name in study.datasets:
-            yield f"{dataset}: an entry under datasets has this name too"
+            yield f"{dataset}: rename it, because an entry under datasets has this name too"
         if dataset.model.label.startswith("semi-synthetic") != ("semi_synthetic" in dataset.name):
             yield (
-                f"{dataset}: results show a dataset by name, so a name must contain 'semi_synthetic' exactly when "
-                "it is lifted"
+                f"{dataset}: rename it: a dataset's name must contain 'semi_synthetic' if its kind is `lifted`, and "
+                "only then, because results show only the name"
             )
         if dataset.model.label.startswith("synthetic") and "synthetic" not in dataset.name:
-            yield f"{dataset}: results show a dataset by name, so the name of synthetic heads must contain 'synthetic'"
+            yield (
+                f"{dataset}: rename it: the name of synthetic heads must contain 'synthetic', "
+                "because results show only the name"
+            )
     for name in study.depth_recognizers:
         if name in (*study.recognizers, "depth", "colour"):
-            yield f"depth_recognizers.{name}: a recogniser or a group of them has this name too"
+            yield (
+                f"depth_recognizers.{name}: rename it, because a recogniser or a group (depth, "
+                "colour) has this name too"
+            )
 
 
 def _recognizer_problems(study: Study) -> Iterator[str]:
@@ -58,7 +70,10 @@ def _recognizer_problems(study: Study) -> Iterator[str]:
             yield f"{closed}: {problem}"
     for each in study.template_recognizers.values():
         if extra := sorted(each.common.model_fields_set & {"higher_is_match", "non_mated"}):
-            yield f"{each}: `{extra[0]}` is only for a recogniser that gives scores and no templates"
+            yield (
+                f"{each}: `{extra[0]}` is only for a recogniser that gives nothing but scores, "
+                "such as a vendor's program; remove it"
+            )
         cosine, threshold = each.model.metric == "cosine", each.common.threshold
         if threshold is not None and not (-1 < threshold < 1 if cosine else threshold > 0):
             yield f"{each}: `threshold` must be {'a cosine, between -1 and 1' if cosine else 'a distance above 0'}"
@@ -92,7 +107,10 @@ def _problems(study: Study) -> Iterator[str]:
     if (
         stand_in := study.params.evaluation.fid_on_embeddings
     ) is not None and stand_in not in study.template_recognizers:
-        yield "evaluation.fid_on_embeddings names no recogniser that gives templates; remove it, or name one"
+        yield (
+            "evaluation.fid_on_embeddings must name one of the study's recognisers that gives templates; "
+            "change or remove it"
+        )
 
 
 def validate(study: Study) -> None:

@@ -26,7 +26,7 @@ _running: set[int] = set()  # the process groups of all programs that have not e
 
 
 class ProgramError(MorphkitError):
-    """A program failed. `scored` are the scores that it gave before, for the first of its pairs."""
+    """A program failed. `scored` has the scores of the pairs that it finished before that."""
 
     def __init__(self, message: str, scored: Sequence[float] = ()) -> None:
         super().__init__(message)
@@ -61,7 +61,7 @@ class Command(Settings):
     chunk: int = Field(1000, ge=1, le=1_000_000)  # the most pairs in one list
     workers: int | None = Field(None, ge=1)
     timeout: float | None = Field(None, gt=0)  # seconds for one run
-    failure_codes: tuple[int, ...] = ()  # exit codes with which a run on one pair says that it has no score
+    failure_codes: tuple[int, ...] = ()  # exit codes that mean 'no score for this pair', when it runs once a pair
 
     @model_validator(mode="before")
     @classmethod
@@ -106,7 +106,7 @@ class Command(Settings):
         if shutil.which(program := self.run[0]):
             return None
         return (
-            f"{program} is not executable (chmod +x)"
+            f"{program} is not executable; run chmod +x on it"
             if Path(program).is_file()
             else f"the program {program} is missing"
         )
@@ -137,7 +137,7 @@ class Command(Settings):
             out.seek(0), errors.seek(0)
             output = f"{(printed := out.read())} {errors.read()}"
         if code is None:
-            raise self._failed(f"was stopped at its time limit of {limit:g} s (the setting `timeout`)", output)
+            raise self._failed(f"was stopped at its time limit of {limit:g} s (set `timeout` to allow longer)", output)
         return code, printed, output
 
     def _numbers(self, text: str, count: int, code: int, output: str) -> list[float]:

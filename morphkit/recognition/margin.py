@@ -58,7 +58,9 @@ class _MarginRecognizer(Settings):
         if self.mirror:
             vectors += run_batched(network, crops[:, :, ::-1], cpu_batch=4)
         if not np.isfinite(vectors).all():  # it would otherwise count as the photo's failure to acquire
-            raise MorphkitError(f"{self.weights}: the network overflows in {self.precision}")
+            raise MorphkitError(
+                f"{self.weights}: the network overflows in {self.precision}; check the weights and `precision`"
+            )
         return vectors
 
     def embed(self, crops: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -109,7 +111,7 @@ class AdaFace(_MarginRecognizer):
     @model_validator(mode="after")
     def _pins_a_repository(self) -> Self:
         if self.sha256 and isinstance(self.weights, Path):
-            raise ValueError("`sha256` pins a download; `weights` names a file")
+            raise ValueError("`sha256` is only for a download, but `weights` names a local file; remove `sha256`")
         return self
 
     def weight_files(self) -> list[Path]:

@@ -86,7 +86,7 @@ def _inspect(path: Path) -> _Model | None:
 
 
 def _recognizers(models: list[_Model], side: int) -> list[_Model]:
-    """Those of a pack that could be its recogniser. Its other models take other sizes, or any size to find faces in."""
+    """The models of a pack that could be its recogniser. The others take other sizes, or find faces at any size."""
     return [each for each in models if each.size == (side, side) or (each.size == (0, 0) and each.outputs == 1)]
 
 
@@ -100,7 +100,10 @@ def _fitted(crop: NDArray[np.uint8], model: _Model) -> NDArray[np.uint8]:
 
 
 def _range_for(gain: float, offset: float) -> tuple[float, float]:
-    """The `mean` and `std` for a graph that scales its input so. The input that it takes to 0 shows what it expects."""
+    """The `mean` and `std` for a graph that starts with input x gain + offset.
+
+    The input that this turns into 0 is the middle of the range that the graph expects.
+    """
     centre = -offset / gain if gain else 0
     if centre > 2 or 0 < abs(gain) < 0.05:
         return 0, 1  # 0 to 255
@@ -145,7 +148,9 @@ class Onnx(Settings):
         paths = [path for path in tracked if path.suffix.lower() == ".onnx"] if folder else [self.weights]
         models = [model for path in paths if (model := _inspect(path))]
         if len(paths) == 1 and not models:
-            raise MorphkitError(f"{paths[0]}: it must have one input, of N x 3 x H x W or N x H x W x 3 images")
+            raise MorphkitError(
+                f"{paths[0]}: the model must have one input: a batch of images, shaped N x 3 x H x W or N x H x W x 3"
+            )
         if len(paths) != 1 and len(models := _recognizers(models, side)) != 1:
             raise MorphkitError(
                 f"{self.weights}: expected one ONNX model that takes N x 3 x {side} x {side} crops, "
@@ -206,10 +211,13 @@ class Onnx(Settings):
             raise MorphkitError(
                 f"{model.path}: not a recogniser: no output is a vector of {_FEWEST_NUMBERS} numbers or more"
             )
-        # Some models give their template twice, with and without its length.
+        # Some models give their template twice: as it is, and scaled to length 1.
         (name, vector), *others = vectors.items()
         if any(len(other) != len(vector) or other @ vector < 0.999 for _, other in others):
-            raise MorphkitError(f"{model.path}: set `output` to the one that is the template: {', '.join(vectors)}")
+            raise MorphkitError(
+                f"{model.path}: it has several outputs; set `output` to the one that is the face template: "
+                f"{', '.join(vectors)}"
+            )
         return name
 
     def _run(self, crops: NDArray[np.uint8]) -> NDArray[np.float32]:

@@ -1,4 +1,4 @@
-"""A recogniser in another room: it is handed images and a list of pairs, and a file of scores comes back."""
+"""A recogniser that someone else runs. They get the images and a list of pairs, and send back a file of scores."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -36,7 +36,7 @@ class ReturnedScores(Settings):
     @classmethod
     def _under_inputs(cls, file: Path) -> Path:
         if file.parts[:1] != ("inputs",) or ".." in file.parts:
-            raise ValueError("must lie under inputs/, where DVC sees it arrive")
+            raise ValueError("must lie under inputs/, so that DVC notices when it arrives")
         return file
 
     def awaited_files(self) -> list[Path]:

@@ -19,7 +19,7 @@ class Number:
 
 
 def format_value(value: float, *, digits: int = 1, signed: bool = False) -> str:
-    """A value as text. One that is not 0 or 100 never shows as that."""
+    """A value as text, with more digits if it would otherwise be rounded to 0 or 100."""
     while digits < 6 and value not in (0, 100) and round(value, digits) in (0, 100):
         digits += 1
     return f"{value:{'+' if signed and value else ''},.{digits}f}".replace("-", "\N{MINUS SIGN}")
@@ -46,7 +46,7 @@ class Table:
     rows: Sequence[Sequence[str | Number]]
     note: str = ""
     folded: bool = False  # shown only on a click
-    shown: bool = True  # false for one that repeats another: it is only written to its file
+    shown: bool = True  # if false, it is only written to its file, as when it repeats another table
 
     @property
     def numeric(self) -> list[bool]:
@@ -109,7 +109,7 @@ class Overview:
 
 @dataclass(frozen=True)
 class Chapter:
-    """One dataset's sections. `label` warns of what the data is, and goes on every table and plot."""
+    """One dataset's sections. `label`, such as "synthetic", goes on every table and plot."""
 
     title: str
     sections: Sequence[Section]

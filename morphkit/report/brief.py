@@ -96,7 +96,7 @@ class _Pages:
             self.text(table.note, 8)
 
     def chart(self, plot: Plot) -> None:
-        """Draw a plot in a part of the page, which lays out its labels as a page of its own would."""
+        """Draw a plot in a subfigure, so that its labels are laid out as they would be on a page of their own."""
         self.heading(plot.title, height := min(plot.inches[1], 3.4) * self.scale)
         rows = [self.top, height, _HEIGHT - self.top - height]
         grid = self.figures[-1].add_gridspec(3, 3, height_ratios=rows, width_ratios=[_MARGIN, _TEXT_WIDTH, _MARGIN])
@@ -145,7 +145,9 @@ def brief_pdf(brief: Brief) -> bytes:
     with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
         figures = next((each for scale in _SCALES if len(each := _set(brief, scale)) <= _MOST_PAGES), None)
         if figures is None:
-            raise MorphkitError(f"the summary does not fit on {_MOST_PAGES} pages")
+            raise MorphkitError(
+                f"the PDF summary does not fit on {_MOST_PAGES} pages; use fewer systems or shorter names"
+            )
         with PdfPages(buffer, metadata={"Title": brief.title, "Subject": subject, "CreationDate": None}) as pdf:
             for figure in figures:
                 pdf.savefig(figure)

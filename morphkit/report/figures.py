@@ -2,12 +2,19 @@
 
 import io
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import matplotlib
+import numpy as np
+from loky.backend.reduction import dumps
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+from morphkit.cache import Cache, digest
+from morphkit.fingerprint import code_digest
+from morphkit.parallel import parallel_map
 from morphkit.report.blocks import Plot
 
 # Okabe and Ito's colours, which stay apart with colour blindness.
@@ -27,9 +34,13 @@ STYLE = {
 }
 
 
-def render(plot: Plot, title: str, pdf: Path) -> bytes:
-    """Write the PDF and return the SVG."""
-    svg = io.BytesIO()
+class Drawn(NamedTuple):
+    svg: bytes
+    pdf: bytes
+
+
+def render(plot: Plot, title: str) -> Drawn:
+    svg, pdf = io.BytesIO(), io.BytesIO()
     with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=plot.inches, layout="constrained")
         figure.suptitle(textwrap.fill(title, int(plot.inches[0] * _TITLE_CHARACTERS_PER_INCH)))
@@ -37,4 +48,17 @@ def render(plot: Plot, title: str, pdf: Path) -> bytes:
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None, "Type": None, "Format": None})
         figure.set_layout_engine(None)
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return svg.getvalue()
+    return Drawn(svg.getvalue(), pdf.getvalue())
+
+
+def render_all(plots: Sequence[tuple[Plot, str]]) -> list[Drawn]:
+    """Each plot under its title. Only those whose data, title or code changed since an earlier run are drawn again."""
+    code = code_digest(__name__, "morphkit.report.contents")
+    cache = Cache.named("plots", code, Path(matplotlib.matplotlib_fname()).read_bytes())
+    keys = [digest(bytes(dumps(each))) for each in plots]
+    drawn = {key: Drawn(*kept.item()) for key in keys if (kept := cache.get(key)) is not None}
+    missing = {key: each for key, each in zip(keys, plots, strict=True) if key not in drawn}
+    for key, new in zip(missing, parallel_map(lambda each: render(*each), [*missing.values()], chunk=2), strict=True):
+        drawn[key] = new
+        cache.put(key, np.array(new, [("svg", f"S{len(new.svg)}"), ("pdf", f"S{len(new.pdf)}")]))
+    return [drawn[key] for key in keys]

@@ -16,7 +16,7 @@ _BOUND_LINES = ("--", ":", "-.")
 
 
 def _draw_risk(rates: _Rates, faded: list[str], bars: dict[str, tuple[str, str]], bounds: list[str], axes: Any) -> None:
-    """Draw a bar for each of `bars`, which have a label and a colour, and a line across them for each bound."""
+    """Draw each system's bars, and a line across them for each bound. `bars` has each method's label and colour."""
     handles, step = {}, len(bars) + _GAP
     for at, (system, own) in enumerate(rates.items()):
         for row, (method, (label, colour)) in enumerate(bars.items()):
@@ -66,7 +66,7 @@ def example_morph(context: Context) -> Gallery | None:
     item = next((each for each in gallery if not top or each.method == top.method), None)
     if not item:
         return None
-    title = f"The strongest {item.method} morph on {context.summary.lead}, between its contributors"
+    title = f"The strongest {item.method} morph on {context.summary.lead}, between the two people it is made from"
     return Gallery(title, [strip(context, item, scores=False)], large=True)
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image as Pillow
 
-from morphkit.parallel import parallel_map
 from morphkit.report.blocks import Block, Chapter, Picture, Plot, Table
+from morphkit.report.glossary import GLOSSARY
 from morphkit.report.latex import latex_table
 
 _THUMBNAIL_PX, _LARGE_PX = 260, 720
@@ -38,17 +38,16 @@ def _titled(chapters: Sequence[Chapter]) -> Iterator[tuple[Table | Plot, str]]:
                 yield block, f"{block.title} ({source})"
 
 
-def _draw(job: tuple[Plot, str, Path]) -> str:
-    from morphkit.report.figures import render
-
-    return _data_url("svg+xml", render(*job))
-
-
 def write_figures(chapters: Sequence[Chapter], folder: Path) -> dict[str, str]:
     """Write the PDFs. Returns each plot as a URL for `render_page`."""
+    from morphkit.report.figures import render_all
+
     plots = [(block, title) for block, title in _titled(chapters) if isinstance(block, Plot)]
-    jobs = [(plot, title, folder.absolute() / f"{plot.name}.pdf") for plot, title in plots]
-    return dict(zip((plot.name for plot, _ in plots), parallel_map(_draw, jobs, chunk=2), strict=True))
+    urls = {}
+    for (plot, _), (svg, pdf) in zip(plots, render_all(plots), strict=True):
+        (folder / f"{plot.name}.pdf").write_bytes(pdf)
+        urls[plot.name] = _data_url("svg+xml", svg)
+    return urls
 
 
 def write_tables(chapters: Sequence[Chapter], folder: Path) -> None:
@@ -75,5 +74,5 @@ def render_page(
     )
     environment.filters.update(runs=_runs, thumbnail=_thumbnail)
     return environment.get_template("page.html").render(
-        chapters=chapters, figures=figures, restricted=restricted, faces=faces, title=title
+        chapters=chapters, figures=figures, restricted=restricted, faces=faces, title=title, glossary=GLOSSARY
     )

@@ -20,7 +20,7 @@ def _probit(percents: Any) -> Any:
 
 
 def _det_ticks(rates: Any) -> Any:
-    """The ticks that just enclose the rates, without those of 0 and 100."""
+    """The ticks that just enclose the rates. Rates of 0 and 100 are ignored."""
     inner = rates[(rates > 0) & (rates < 100)]
     least, most = (inner.min(), inner.max()) if len(inner) else (0.1, 20)
     first = np.clip(np.searchsorted(_DET_TICKS, least) - 1, 0, len(_DET_TICKS) - 3)
@@ -39,7 +39,7 @@ def det(curves: Mapping[str, Any], labels: tuple[str, str], axes: Any) -> None:
         visible.append(rates[rates.all(1)])
         axes.plot(*_probit(rates).T, _LINES[index % len(_LINES)], label=name + off, linewidth=1.3)
     if not len(shown := np.concatenate(visible)):
-        axes.text(0.5, 0.5, "The classes do not overlap", ha="center", color="0.4", transform=axes.transAxes)
+        axes.text(0.5, 0.5, "The two kinds of score do not overlap", ha="center", color="0.4", transform=axes.transAxes)
     across, up = map(_det_ticks, shown.T)
     for axis, label, ticks in zip((axes.xaxis, axes.yaxis), labels, (across, up), strict=True):
         kept = ticks[:: 1 if len(ticks) <= _MOST_TICKS else 2]
@@ -82,12 +82,12 @@ def histograms(
         )
     if threshold is not None:
         axes.axvline(threshold, color="black", linestyle="--", linewidth=1, label=f"threshold {threshold:.3f}")
-    axes.set(xlabel=label, ylabel="Share of the class's scores (%)")
+    axes.set(xlabel=label, ylabel="Share of scores (%)")
     axes.figure.legend(loc="outside lower center", ncols=2)
 
 
 def forest(rows: Sequence[tuple[str, Result]], label: str, axes: Any) -> None:
-    """Draw changes with their intervals. A filled marker's interval leaves out zero."""
+    """Draw changes with their intervals. A marker is filled if its interval does not include zero."""
     for position, (_, row) in enumerate(rows):
         colour = "C1" if excludes_zero(row) else "C0"
         axes.hlines(position, row.lo, row.hi, color=colour)

@@ -15,6 +15,9 @@ from morphkit.scores.thresholds import Thresholds
 
 _MOST_SYSTEMS, _MOST_PROBES, _MOST_FOOLED = 10, 6, 4
 _NAME_CHARACTERS = 40
+INTERVALS = (
+    "Brackets and black lines are 95% intervals: they show how much a rate could differ with other, similar people."
+)
 
 
 def threshold_words(threshold: float, higher_is_match: bool) -> str:
@@ -33,10 +36,10 @@ def map_table(title: str, cell: Callable[[int, int], Result | None], probes: int
         "Photos matched",
         *(f"On {column} of {systems} systems" if systems > 1 else "Morphs (%)" for column in columns),
     ]
-    note = "The share of morphs, in percent, that match at least that many photos of each contributor"
+    note = "Each cell is the percentage of morphs that match at least that many photos of each of the two people"
     note += ", on at least that many systems." if systems > 1 else "."
-    cut = probes > _MOST_PROBES or systems > _MOST_FOOLED
-    return Table("map", title, header, rows, note + (" Only the first rows and columns are shown." if cut else ""))
+    cut = [f"{_MOST_PROBES} rows"] * (probes > _MOST_PROBES) + [f"{_MOST_FOOLED} columns"] * (systems > _MOST_FOOLED)
+    return Table("map", title, header, rows, note + (f" Only the first {listed(cut)} are shown." if cut else ""))
 
 
 def _result(name: str, value: float | None, bounds: Sequence[float] | None, morphs: int) -> Result:
@@ -74,17 +77,15 @@ def score_brief(summary: Summary, thresholds: Thresholds, source: str) -> Brief:
         return _result("", summary["map"][row - 1][column - 1], intervals and intervals[row - 1][column - 1], morphs)
 
     limits = [
-        "The thresholds are taken as given. These files do not show the systems' errors on genuine photos, and a "
-        "system that rejects its own users also rejects morphs.",
-        "Brackets and black lines are 95% intervals over the choice of subjects."
-        if intervals
-        else "The files do not name the subjects, so there are no intervals.",
+        "The thresholds were supplied with the scores, and were not checked. The files do not show how often a system "
+        "rejects genuine users, and one that rejects many of them also rejects many morphs.",
+        INTERVALS if intervals else "The files do not name the subjects, so there are no intervals.",
         "The rates hold for these morphs and photos. Other people, cameras or morph methods can give other rates.",
     ]
     if failures := sum(each["failures"] for each in systems.values()):
         limits.append(f"{failures:,} comparisons have no score, and count as rejections.")
     if len(rates) > len(shown):
-        limits.append(f"Only the {len(shown)} systems with the highest rates are drawn, of {len(rates)}.")
+        limits.append(f"Of the {len(rates)} systems, only the {len(shown)} with the highest rates are drawn.")
     facts = [
         ("System" + "s" * (len(shown) > 1), listed([names[name] for name in shown])),
         ("Threshold", "; ".join(f"{names[name]}: {threshold_words(*thresholds[name])}" for name in shown)),

@@ -8,6 +8,8 @@ from morphkit.report.blocks import format_value
 from morphkit.report.pivot import in_words, listed
 from morphkit.report.sections.context import Context
 from morphkit.report.wording import (
+    THRESHOLD_KEPT,
+    THRESHOLD_RESET,
     change_in_words,
     clear,
     could_miss,
@@ -36,12 +38,15 @@ def _risk(context: Context, top: Result) -> str:
     if not top.value:
         return f"No morph passes as both people: on {top.system} {point}, the rate is {rate}."
     if len(context.summary.systems) == 1:
-        return f"On {top.system} {point}, {rate} of {top.method} morphs pass as both people."
-    return f"{top.system} is most at risk, from {top.method} morphs: {rate} pass as both people {point}."
+        return f"{top.system} accepts {rate} of {top.method} morphs as both people, {point}."
+    return f"{top.system} is most at risk: it accepts {rate} of {top.method} morphs as both people, {point}."
 
 
 def _rivals(differences: list[Difference], leader: str, names: list[str]) -> tuple[list[str], list[str]]:
-    """The rivals that the leader clearly beats, and those that it does not. `names` are the differences' own."""
+    """The rivals that the leader clearly beats, and those that it does not.
+
+    `names` has, for each difference, the method or system that it compares with its base.
+    """
     beaten, close = list[str](), list[str]()
     for each, name in zip(differences, names, strict=True):
         if leader in (name, each.base):
@@ -56,7 +61,7 @@ def _ranking(context: Context, top: Result) -> Iterator[str]:
     by = _rivals(methods, top.method, [each.row.method for each in methods])
     parts = []
     for how, last, others, morphs in zip(("clearly", "not clearly"), ("and", "or"), on, by, strict=True):
-        if rivals := [*(f"on {each}" for each in others), *(f"with {each}" for each in morphs)]:
+        if rivals := [*(f"on {each}" for each in others), *(f"for {each} morphs" for each in morphs)]:
             parts.append(f"{how} more than {listed(rivals, last)}")
     if parts and top.value:
         yield f"That is {', but '.join(parts)}."
@@ -65,7 +70,7 @@ def _ranking(context: Context, top: Result) -> Iterator[str]:
 def _references(context: Context, top: Result) -> Iterator[str]:
     rows = context.digital.where(system=top.system, metric=top.metric).among("method", context.summary.controls)
     if rates := [
-        f"the {'bound' if row.method in context.summary.bounds else 'control'} {row.method} reaches "
+        f"the {'bound' if row.method in context.summary.bounds else 'control'} '{row.method}' reaches "
         f"{format_value(row.value, digits=0)}%"
         for row in rows
         if row.value is not None
@@ -74,27 +79,27 @@ def _references(context: Context, top: Result) -> Iterator[str]:
 
 
 def _medium(context: Context, top: Result, medium: str) -> tuple[bool, str]:
-    """Whether a medium clearly matters, and a sentence on its effect on the morph, against a live probe."""
+    """Whether a medium clearly matters, and a sentence on what it does to the morphs against a digital probe."""
     every = [each for each in context.differences("media") if medium in (each.row.enrolled, each.row.probe)]
     own = {each.row.metric: each for each in every if each.row[1:5] == (top.method, medium, DIGITAL, top.system)}
     kept, band = own.get("prodavg_mmpmr_change_kept"), own.get("prodavg_mmpmr_change_band")
-    start = f"Passing the morph through {context.medium(medium)}"
+    start = f"Passing the morphs through {context.medium(medium)}"
     if not kept:
         return False, f"The medium {context.medium(medium)} has no result for those morphs on {top.system}."
     effects = [
         f"{'raises' if is_rise(each.row) else 'lowers'} the rate by {points(each.row)} {where}"
-        for each, where in ((kept, "at the same threshold"), (band, "at equal FMR"))
+        for each, where in ((kept, THRESHOLD_KEPT), (band, THRESHOLD_RESET))
         if each and clear([each])
     ]
     if not effects:
         if others := clear(every):
             largest = change_in_words(context, others[0].row)
-            return True, f"{start} makes no clear difference to that rate. Its largest clear effect is {largest}."
+            return True, f"{start} has no clear effect on that rate. Elsewhere, its largest clear effect is {largest}."
         alike = [each for each in every if each.row[2:4] == kept.row[2:4] and each.row.metric == kept.row.metric]
-        return False, f"{start} makes no clear difference at the same threshold: {could_miss(alike)}."
+        return False, f"{start} has no clear effect {THRESHOLD_KEPT}; {could_miss(alike)}."
     text = f"{start} {', and '.join(effects)}"
     if band and len(effects) == 1:
-        text += ", but not clearly " + ("at equal FMR" if clear([kept]) else "at the same threshold")
+        text += f", but has no clear effect {THRESHOLD_RESET if clear([kept]) else THRESHOLD_KEPT}"
     return True, f"{text}{lockout(context, kept.row)}."
 
 
@@ -107,28 +112,30 @@ def _media(context: Context, top: Result) -> list[str]:
 
 def _gaps(context: Context) -> Iterator[str]:
     if pending := list(context.summary.pending):
-        yield f"The scores of {listed(pending)} have not come yet."
+        yield f"The scores of {listed(pending)} have not arrived yet."
     if any(row.value for row in context.results.where(metric="pending")):
-        yield "Scanning is unfinished, so these figures will change."
+        yield "Some photos are not scanned yet, so these figures will change."
     rates = context.digital.where(metric="ftar").among("method", context.methods)
     worst = max(rates, key=lambda row: row.value or 0, default=None)
     if worst and (worst.value or 0) >= _NOTABLE_FTAR_PERCENT:
-        fate = "are left out" if context.is_3d else "count as misses"
-        yield f"{worst.system} could not read {worst.value:.0f}% of {worst.method} attempts; they {fate}."
+        fate = "are left out" if context.is_3d else "count as rejections"
+        yield (
+            f"{worst.system} gave no score in {worst.value:.0f}% of attempts with {worst.method} morphs; those {fate}."
+        )
 
 
 def _no_rates(context: Context) -> str:
     if not context.summary.systems:
         return "There is no verdict yet."
     if context.summary.rejecting:
-        return "No system works well enough to be judged."
+        return "There is no verdict, because no system accepts enough of its genuine users."
     if reason := context.summary.notes.get("threshold"):
         return f"There are too few subjects for a verdict: {reason}."
     return "There are no morphs to judge."
 
 
 def verdict(context: Context) -> list[str]:
-    """The verdict's sentences, of at most `MOST_WORDS` together. Where more are at hand, the least needed go."""
+    """The verdict's sentences. If they have over `MOST_WORDS` words together, the least important are dropped."""
     warnings = [*rejections(context), *_gaps(context)]
     if not (top := most_at_risk(context)):
         return [_no_rates(context), *warnings]

@@ -12,9 +12,14 @@ from morphkit.report.pivot import in_words, listed
 from morphkit.report.sections.context import Context
 
 ADJUSTED = (
-    "A difference is clear when its interval leaves out zero. These intervals allow for their number, so they are "
-    "wider than those in results.csv."
+    "A difference is called clear when its interval does not include zero. Among many differences, some would look "
+    "clear by chance. The intervals are widened to prevent that, so they are wider than those in results.csv."
 )
+NOT_ADJUSTED = (
+    "Each interval is for one figure alone, and is not widened for the number of figures. When many figures "
+    "are compared, a few may differ just by chance."
+)
+THRESHOLD_KEPT, THRESHOLD_RESET = "with the threshold unchanged", "with the threshold reset to the same FMR"
 
 
 def clear(differences: Sequence[Difference]) -> list[Difference]:
@@ -39,27 +44,31 @@ def reach(difference: Difference) -> float:
 
 
 def could_miss(differences: Sequence[Difference], *, who: str = "subjects") -> str:
-    """What differences that are not clear leave open, and how many subjects would settle them."""
+    """A clause on how large these unclear differences could be, and how many subjects would measure them well."""
     most = ceil(max(map(reach, differences)))
-    missed = f"up to {most} point{'s' * (most != 1)} could have been missed"
+    missed = f"a difference of up to {most} point{'s' * (most != 1)} could have been missed"
     needed = [
         count
         for each in differences
         if (count := subjects_needed(each.row.lo or 0, each.row.hi or 0, each.subjects)) > each.subjects
     ]
-    return missed + (f"; about {max(needed):,} {who} would resolve {RESOLVED_POINTS} points" if needed else "")
+    if not needed:
+        return missed
+    return (
+        f"{missed}, and measuring to \N{PLUS-MINUS SIGN}{RESOLVED_POINTS} points would take about {max(needed):,} {who}"
+    )
 
 
 def lockout(context: Context, row: Result) -> str:
-    """A warning to end a sentence on a medium's change, if the digital threshold rejects most users there."""
+    """The end of a sentence on a medium: a warning if the digital threshold rejects most genuine users in it."""
     misses = context.results.one(system=row.system, enrolled=row.enrolled, probe=row.probe, metric="fnmr_kept")
     most = misses and (misses.value or 0) > MOST_PERCENT
-    return "; the digital threshold then rejects most genuine users too" if most else ""
+    return "; the unchanged threshold then also rejects most genuine users" if most else ""
 
 
 def change_in_words(context: Context, row: Result) -> str:
     """A medium's clear change, and where it was found."""
-    case = f"{row.method} on {row.system} ({row.enrolled} enrolment, {row.probe} probe)"
+    case = f"{row.method} morphs on {row.system} (morph: {row.enrolled}; probe: {row.probe})"
     return f"a {'rise' if is_rise(row) else 'fall'} of {points(row)} for {case}{lockout(context, row)}"
 
 
@@ -67,17 +76,18 @@ def rejections(context: Context) -> Iterator[str]:
     """A sentence on the systems that reject most of their own users, if there are any."""
     rows = context.digital.where(metric="fnmr").among("system", context.summary.rejecting)
     if shares := [f"{row.system} rejects {format_value(row.value or 0, digits=0)}%" for row in rows]:
-        whose = "its morph rate says" if len(shares) == 1 else "their morph rates say"
-        yield f"{listed(shares)} of genuine users, so {whose} nothing of security."
+        who = "it is" if len(shares) == 1 else "they are"
+        yield f"{listed(shares)} of genuine users, so rejecting morphs does not show that {who} secure."
 
 
 def false_matches(context: Context, found: FalseMatches, method: str) -> str:
-    """Who supplies a system's false matches, and a method's rate with a threshold from the largest group alone."""
+    """Sentences on the group with most of a system's false matches, and on the morphs of the largest group."""
     attribute, group = found.group
-    text = f"{found.count:,} of {found.system}'s {found.total:,} false matches are within the group '{group}'"
+    text = f"Of {found.system}'s {found.total:,} false matches, {found.count:,} are between '{group}' subjects"
     alone = context.by_group.one(
         attribute=attribute, group=found.largest, system=found.system, method=method, metric="prodavg_mmpmr_alone"
     )
     if alone and alone.value is not None and found.largest != group:
-        text += f"; tested on '{found.largest}' subjects alone, {in_words(alone, digits=0)} of {method} morphs pass it"
+        rate = in_words(alone, digits=0)
+        text += f". With a threshold set on '{found.largest}' subjects alone, {rate} of their {method} morphs pass"
     return f"{text}."

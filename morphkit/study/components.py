@@ -106,7 +106,7 @@ class Component(Generic[Model]):
     def stamp(self) -> Stamp:
         """All that its outputs depend on, apart from their inputs."""
         claimed = self.study.input_files() if self.user_code else []
-        # How scores are judged changes none of them.
+        # Settings such as `threshold` change how scores are judged, but not the scores.
         settings = {key: value for key, value in self.settings.items() if key not in self._judging_keys}
         own = make_stamp(self.model, settings, self.input_files, self.user_code, claimed)
         if self.section in ("recognizers", "detectors") or isinstance(self.model, FindsFaces):
@@ -151,7 +151,7 @@ class Section(Mapping[str, Component[Model]]):
             common = _take_common(cls := find_class(package.KINDS, kind), self._section, options)
             if issubclass(cls, FindsFaces):
                 if "landmarks" in options:
-                    raise MorphkitError("`landmarks` is set for the whole study, under `portrait`")
+                    raise MorphkitError("`landmarks` is set for the whole study; move it under `portrait`")
                 options["landmarks"] = self._study.finder
             model = build(package.KINDS, kind, options)
             _check_interface(model, package.INTERFACES)
@@ -168,14 +168,14 @@ class Section(Mapping[str, Component[Model]]):
         chain = [name]
         while self._section == "media" and (earlier := self._entries[chain[-1]].get("after")) not in (None, DIGITAL):
             if str(earlier) not in self._entries:
-                raise MorphkitError(f"`after` names no medium; {suggestion(str(earlier), self._entries)}")
+                raise MorphkitError(f"`after` names no medium of this study; {suggestion(str(earlier), self._entries)}")
             if earlier in chain:
                 raise MorphkitError(f"`after` goes round in a circle: {', '.join([*chain, earlier])}")
             chain.append(earlier)
 
 
 def _take_common(cls: type, section: str, options: dict[str, Any]) -> CommonSettings:
-    """The settings that any entry of a section may have. Those that its class does not name leave `options`."""
+    """The settings that any entry of a section may have. They are removed from `options`, unless `cls` takes them."""
     given = {key: options[key] for key in COMMON_KEYS.get(section, ()) if key in options}
     for key in [*given, "restricted"]:
         if key in options and not takes_setting(cls, key):
@@ -199,7 +199,7 @@ def _medium_traits(model: object, name: str, kind: str, after: Component[Any] | 
 
 
 def _check_interface(model: object, interfaces: tuple[type, ...]) -> None:
-    """Refuse an object that has none of a section's interfaces, and name what it lacks of the first."""
+    """Refuse an object that has none of a section's interfaces. The message says what it lacks for the first one."""
     if not isinstance(model, interfaces):
         first, name = interfaces[0], type(model).__name__
         if issubclass(first, BaseModel):

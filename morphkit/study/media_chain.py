@@ -21,7 +21,7 @@ class _Chain:
 
 
 def computed_medium(medium: Component[Any]) -> Medium | None:
-    """A medium with all that comes before it, as one; None if any of them is real paper."""
+    """One medium that applies this medium and all those before it; None if any of them needs printed sheets."""
     steps = [medium.model]
     while medium.after:
         medium = medium.after

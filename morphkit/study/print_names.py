@@ -1,4 +1,4 @@
-"""A study's images as a print run knows them."""
+"""The names by which a print run refers to a study's images."""
 
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath

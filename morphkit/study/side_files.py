@@ -1,4 +1,4 @@
-"""Logs and other files that a user's code writes. Taken for its inputs, they would make every run start afresh."""
+"""Logs and other files that a user's code writes. If they counted as its inputs, every run would start afresh."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
@@ -9,7 +9,7 @@ from morphkit.cache import file_digest
 from morphkit.files import read_json, write_json
 from morphkit.study.layout import LOCAL
 
-_RECORD = LOCAL / "side_files.json"  # for each file: its digest as a stage left it, and the one that counts
+_RECORD = LOCAL / "side_files.json"  # for each file: its digest after a stage wrote to it, and from before
 
 
 def _record() -> dict[str, list[str]]:
@@ -32,7 +32,7 @@ def _starts_with(file: Path, size: int, digest: str) -> bool:
 
 @contextmanager
 def noting_side_files(watched: Callable[[], set[Path]]) -> Iterator[None]:
-    """Note each watched file that the block makes or appends to. One that is replaced, as weights are, still counts."""
+    """Record each watched file that the block makes or appends to. A replaced file still counts as a changed input."""
     files = watched()
     before, counted = {file: (file.stat().st_size, file_digest(file)) for file in files}, input_digests(files)
     try:

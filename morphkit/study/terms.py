@@ -41,4 +41,4 @@ def commercial_use(models: Terms) -> str:
         sentences = [f"No model in this study {'is known to bar' if unknown else 'bars'} commercial use."]
     if unknown:
         sentences.append(f"Check the terms of {unknown}.")
-    return " ".join([*sentences, "Datasets have terms of their own."])
+    return " ".join([*sentences, "This does not cover the datasets, which have their own terms."])

@@ -93,8 +93,8 @@ def test_two_folders_are_a_test_set():
     ("arguments", "cause"),
     [
         (["a"], "needs --out"),
-        (["a", "--out", "a/s1/1.png"], "end the name in .csv"),
-        (["a/s1/1.png", "--out", "s.csv"], "is no folder"),
+        (["a", "--out", "a/s1/1.png"], "must end in .csv"),
+        (["a/s1/1.png", "--out", "s.csv"], "--out is only for a folder"),
         (["--morph", "a"], "both --bona-fide and --morph"),
         (["--morph", "a", "--bona-fide", "a/s1"], "neither inside the other"),
         (["--morph", "a", "--bona-fide", "c"], "c: no such folder"),

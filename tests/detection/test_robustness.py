@@ -112,5 +112,5 @@ def test_a_detector_of_another_dataset_or_study_scores_as_the_command_does(study
 
 def test_the_report_says_what_was_tested(study):
     page = (study.folder / "reports/index.html").read_text()
-    for words in ("sharpness (control)", "trained end to end in one fold", "finetuned-orl was trained on orl"):
+    for words in ("sharpness (control)", "is a whole network, trained in one fold", "finetuned-orl was trained on orl"):
         assert words in page

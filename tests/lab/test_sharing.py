@@ -47,7 +47,7 @@ def test_a_study_with_restricted_data_must_say_so(tmp_path):
     save_photos(study.folder / "inputs/photos", range(1, 3))
     own = {"kind": "folder", "path": "inputs/photos"}
     study.set(datasets={"own": own})
-    assert "datasets.own is restricted, so set `remote: restricted`" in refusal("stage", "check", cwd=study.folder)
+    assert "datasets.own is restricted, so its results must not reach" in refusal("stage", "check", cwd=study.folder)
     (study.folder / "inputs/licensed.dat").touch()
     study.set(datasets={"own": own | {"restricted": False}}, recognizers={"dlib": {"weights": "inputs/licensed.dat"}})
     assert "recognizers.dlib is restricted" in refusal("stage", "check", cwd=study.folder)

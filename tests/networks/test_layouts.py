@@ -53,5 +53,5 @@ def test_cvlface_by_name_comes_from_the_hubs_cache(weights, tmp_path, monkeypatc
     assert (by_name.embed(CROPS) == load_recognizer("adaface", str(file)).embed(CROPS)).all()
     assert options_of(by_name)["weights"] == REPOSITORY and not list(named_paths(by_name))
     assert options_of(load_recognizer("adaface", file))["weights"] == str(file)
-    with pytest.raises(MorphkitError, match="refused, its SHA-256"):
+    with pytest.raises(MorphkitError, match="not the expected file; its SHA-256"):
         load_recognizer("adaface", REPOSITORY, sha256="0" * 64).embed(CROPS)

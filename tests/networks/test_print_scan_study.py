@@ -64,8 +64,8 @@ def test_the_study_runs_end_to_end(study, weights, mirror, shared):
     page = html.unescape((study.folder / "reports/index.html").read_text())
     assert "92.96" in page and "70.43" in page and "52.44" in page
     assert "The pairs are those of the morphs in inputs/idiap/feret/morph_stylegan. Measured on 2 morphs" in page
-    assert "the paper has 529 and 1,411. So the protocol differs." in page
-    assert "Idiap's morphs. Measured on 3 morphs and 6 bona fides; the paper has 1,222 and 204" in page
+    assert "the article has 529 and 1,411. So the protocol differs." in page
+    assert "Idiap's morphs. Measured on 3 morphs and 6 bona fides; the article has 1,222 and 204" in page
     for entry in (*params["recognizers"].values(), params["methods"]["dim"], params["methods"]["stylegan2"]):
         assert sha256(study.folder / entry["weights"]) in page
 

@@ -38,7 +38,7 @@ def test_downloads_are_checked(tmp_path, monkeypatch):
         monkeypatch.setenv("MORPHKIT_MIRROR", f"http://127.0.0.1:{server.server_port}/")
         monkeypatch.setenv("MORPHKIT_DOWNLOADS", str(tmp_path / "downloads"))
         download = Download("file", hashlib.sha256(b"genuine").hexdigest())
-        with pytest.raises(MorphkitError, match="refused, its SHA-256"):
+        with pytest.raises(MorphkitError, match="not the expected file; its SHA-256"):
             download.fetch()
         with pytest.raises(MorphkitError, match="HTTP 404"):
             Download("absent", download.sha256).fetch()

@@ -130,10 +130,10 @@ def test_methods_differ_each_way_round(study, metric, system):
 
 def test_the_verdict_tells_the_planted_effects(study):
     text = " ".join(verdict(study[0]))
-    assert text.startswith("good is most at risk, from strong morphs") and "at 1% FMR" in text
-    assert "clearly more than with weak" in text and "not clearly more" not in text
+    assert text.startswith("good is most at risk: it accepts") and "of strong morphs as both people, at 1% FMR" in text
+    assert "clearly more than for weak morphs" in text and "not clearly more" not in text
     assert "'simulated' (a simulation of print and scan) lowers the rate" in text
-    assert "false matches are within the group 'few'" in text
+    assert "are between 'few' subjects" in text
     assert "blind rejects" in text and len(text.split()) <= 120
 
 
@@ -142,7 +142,7 @@ def test_a_system_that_rejects_its_users_is_in_no_other_finding(study):
     assert (context.summary.rejecting, context.summary.judged) == (["blind"], ["good"])
     assert "blind" not in findings(differences, context) + findings(groups, context)
     assert findings(vulnerability, context).count("blind") == 1
-    assert "strong passes more often than weak" in findings(differences, context)
+    assert "strong morphs pass more often than weak morphs" in findings(differences, context)
 
 
 def test_long_names_never_lengthen_the_verdict(study):
@@ -163,9 +163,9 @@ def test_fid_has_a_floor(study):
     assert own.one(metric="fid_floor").value > 0 and own.one(metric="fid_floor").n == SUBJECTS
 
 
-def test_a_bound_is_drawn_and_never_called_a_control(study, tmp_path):
+def test_a_bound_is_drawn_and_never_called_a_control(study):
     context = replace(study[0], summary=study[0].summary.model_copy(update={"bounds": ["unmorphed"]}))
-    chart = render(risk_chart(context), "", tmp_path / "chart.pdf").decode()
+    chart = render(risk_chart(context), "").svg.decode()
     for text in (chart, findings(vulnerability, context)):
         assert "bound" in text and "control" not in text
 

@@ -1,9 +1,11 @@
 import shutil
 import subprocess
+from functools import partial
 
 import pytest
 
-from morphkit.report.blocks import format_value
+from morphkit.report import figures, plots
+from morphkit.report.blocks import Plot, format_value
 
 
 @pytest.mark.parametrize(
@@ -11,6 +13,20 @@ from morphkit.report.blocks import format_value
 )
 def test_a_rate_is_never_rounded_to_none_or_all(value, text):
     assert format_value(value) == text
+
+
+def test_only_changed_plots_are_drawn_again(tmp_path, monkeypatch):
+    def plot(count):
+        return Plot("p", "", partial(plots.histograms, [0, 1, 2], {"mated": [1, count]}, None, "Score"))
+
+    monkeypatch.setenv("MORPHKIT_CACHE", str(tmp_path))
+    monkeypatch.setenv("MORPHKIT_WORKERS", "1")
+    [first] = figures.render_all([(plot(1), "A")])
+    titles, render = [], figures.render
+    monkeypatch.setattr(figures, "render", lambda plot, title: titles.append(title) or render(plot, title))
+    found = figures.render_all([(plot(2), "A"), (plot(1), "A"), (plot(1), "B")])
+    assert titles == ["A", "B"] and len(set(found)) == 3
+    assert found[1] == first == render(plot(1), "A")
 
 
 def test_tables_and_plots_are_also_files(small_study):

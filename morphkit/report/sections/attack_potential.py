@@ -29,10 +29,12 @@ def _gmap_table(context: Context, suffix: str, title: str) -> Table:
         own, name = results.where(enrolled=enrolled, probe=probe), scenario_name(enrolled, probe)
         means = [number(own.one(system=group, metric=f"gmap{suffix}")) for group in groups]
         rows.append(["G-MAP: mean of methods", name, *[Number("")] * len(each_system), *means])
-    note = "A system's column is its G-MAP-MA." if each_system else "Each system's G-MAP-MA is its ProdAvg MMPMR here."
+    note = "G-MAP-MA is the percentage of attempts in which a morph matches both people. "
+    note += "Each system's column gives it." if each_system else "Here it equals each system's ProdAvg MMPMR."
+    note += " MAMF is the lowest G-MAP-MA among the systems that its column names." * bool(groups)
     counted = {system for systems in groups.values() for system in systems}
     if rejecting := [system for system in context.summary.rejecting if system in counted]:
-        note += f" A minimum over {listed(rejecting)}, rejecting most genuine users, is no sign of security."
+        note += f" A low MAMF does not show security here: most genuine users are rejected too, by {listed(rejecting)}."
     shown = not repeats or has_minimum or (len(context.methods) > 1 and bool(groups))
     note += context.why_empty("threshold")
     return Table(context.name(f"gmap{suffix}"), title, header, rows, note, bool(suffix) or repeats, shown)
@@ -58,13 +60,14 @@ def sections(context: Context) -> list[Section]:
         return []
     tables = [_gmap_table(context, "", "G-MAP by method and system")]
     if any(row.value for row in context.results.where(metric="ftar")):
-        tables.append(_gmap_table(context, "_acquired", "G-MAP without the failures to acquire"))
+        tables.append(_gmap_table(context, "_acquired", "G-MAP, leaving out the attempts that got no score"))
     maps, blocks = list(_heat_maps(context)), list[Block](tables)
     if any(plot.shown for plot in maps):
         blocks.append(
-            "MAP is the share of morphs that match at least that many probes of every contributor, on at least that "
-            "many systems. results.csv has the whole matrix for every scenario."
+            "The grids show the morphing attack potential (MAP). Each cell is the percentage of morphs that match at "
+            "least that many probes of both people, on at least that many systems. results.csv has the whole grid "
+            "for every scenario."
         )
     elif not any(table.shown for table in tables):
-        blocks.append("Here G-MAP and MAP repeat the figures under Vulnerability.")
+        blocks.append("In this dataset, G-MAP and MAP equal the figures under Vulnerability, so they are not repeated.")
     return [Section("Attack potential", [*blocks, *maps])]

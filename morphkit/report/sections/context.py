@@ -14,9 +14,9 @@ from morphkit.study.params import Params
 
 
 def why_empty(notes: Iterable[tuple[str, str]], *metrics: str) -> str:
-    """The end of a table's note, from the reasons noted for the metrics that start with these names."""
+    """A sentence for a table's note on why cells are empty. It covers the metrics whose names start with `metrics`."""
     reasons = dict.fromkeys(reason for metric, reason in notes if metric.startswith(metrics))
-    return f" A dash is a figure that the sample cannot resolve: {'; '.join(reasons)}." if reasons else ""
+    return f" A dash means that the sample is too small for that figure: {'; '.join(reasons)}." if reasons else ""
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Context:
         return f"at {self.params.evaluation.fmr_percent:g}% FMR"
 
     def operating_points(self) -> str:
-        """The same for all systems. It names them only if they differ."""
+        """Where all the systems' thresholds lie. The systems are named only if they differ in that."""
         systems: dict[str, list[str]] = {}
         for system in self.summary.systems:
             systems.setdefault(self.operating_point(system), []).append(system)

@@ -1,15 +1,16 @@
 """How well detectors catch the morphs, what print and scan costs them, and what augmentation wins back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from morphkit.metrics.definitions import OPERATING_PERCENTS, labels
 from morphkit.report import plots
-from morphkit.report.blocks import Block, Number, Plot, Section, Table
+from morphkit.report.blocks import DASH, Block, Number, Plot, Section, Table
 from morphkit.report.pivot import in_words, listed
 from morphkit.report.sections import detector_robustness, gate
 from morphkit.report.sections.context import Context, why_empty
 from morphkit.report.sections.detector_view import DetectorView
+from morphkit.report.wording import NOT_ADJUSTED
 from morphkit.study.detector_trials import PRETRAINED, UNWARPED
 from morphkit.study.layout import DIGITAL
 
@@ -20,9 +21,12 @@ _POINTS = labels(
     *(f"bpcer_at_apcer_{suffix}" for suffix, percent in reversed(OPERATING_PERCENTS.items()) if percent >= 5),
 )
 _OWN_THRESHOLD = labels("apcer", "bpcer_unwarped", "bpcer_warped")
+_TOO_FEW = "A dash means that there are too few bona fides, or too few morphs of one method, for that figure."
 
 
 def _finding(view: DetectorView) -> Iterator[str]:
+    """Sentences on one detector. They give what was measured and call no difference clear: see `NOT_ADJUSTED`."""
+
     def said(training: str, medium: str, end: str = "") -> str:
         row = view.get(training, medium, "d_eer", end=end)
         if row is None or row.value is None:
@@ -32,27 +36,36 @@ def _finding(view: DetectorView) -> Iterator[str]:
     yield from detector_robustness.finding(view)
     if view.about.run.control:
         return
+    augmented = view.default != view.first
     for medium in view.media[1:]:
         if change := said(view.first, medium, "_change"):
-            plain = "Without augmentation, the" if view.default != view.first else "The"
-            unwarped = ", without warped bona fides," if medium in view.about.unwarped else ""
-            yield f"{plain} medium '{medium}'{unwarped} changes its D-EER on all methods by {change}."
-        if view.default != view.first and (won := said(view.default, medium, "_augmentation")):
-            yield f"Augmentation changes it in '{medium}' by {won}, to {said(view.default, medium)}."
+            start = "Without augmentation, its" if augmented else "Its"
+            unwarped = ", which has no warped bona fides" if medium in view.about.unwarped else ""
+            yield (
+                f"{start} D-EER over all methods is {said(view.first, medium)} in the medium '{medium}'{unwarped}: "
+                f"a measured change of {change} from digital."
+            )
+        if augmented and (won := said(view.default, medium, "_augmentation")):
+            yield f"With augmentation it is {said(view.default, medium)} in '{medium}': a measured change of {won}."
 
 
 def _how_tested(view: DetectorView) -> Iterator[str]:
-    """What sets a detector apart from those that are trained in every fold."""
+    """Sentences on how a detector was trained and tested, if that differs from the study's usual folds."""
     run = view.about.run
     if run.end_to_end and (folds := run.folds):
         count = f"{folds.count} folds" if folds.count > 1 else "one fold"
         yield (
-            f"{view.name} is trained end to end in {count}, on digital images under random conditions. It is tested "
-            f"on {folds.subjects:,} unseen subjects and {folds.morphs:,} of the {folds.of_morphs:,} morphs."
+            f"{view.name} is a whole network, trained in {count} on digital images under random conditions. It is "
+            f"tested on {folds.subjects:,} subjects that it was not trained on, and on {folds.morphs:,} of the "
+            f"{folds.of_morphs:,} morphs."
         )
     if run.trained_on:
         counts = [f"{count:,} in {medium}" for medium, count in run.unfamiliar.items()]
-        strange = f" Images unlike those of its training count like any other: {listed(counts)}." if counts else ""
+        strange = (
+            f" Some images are unlike those that it was trained on ({listed(counts)}); they are counted too."
+            if counts
+            else ""
+        )
         yield f"{view.name} was trained on {run.trained_on}.{strange}"
     for training, reason in run.skipped.items():
         yield f"{view.name} could not be trained on {view.trained_on(training)}: {reason}."
@@ -60,30 +73,40 @@ def _how_tested(view: DetectorView) -> Iterator[str]:
 
 def _intro(views: list[DetectorView]) -> Iterator[str]:
     yield (
-        "A detector sees pixels alone. The bona fide class holds the references, and copies of them warped towards "
-        "a partner without blending, so that resampling does not give a morph away. A differential detector also "
-        "sees a digital probe. These figures are of this dataset and these methods; expect worse on others."
+        "A morph detector's D-EER is its error rate when missed morphs are as common as false alarms: 0% is "
+        "perfect, and 50% is guessing. These figures hold for this dataset and these methods; expect worse on others."
+    )
+    yield f"{NOT_ADJUSTED} So this section calls no difference clear."
+    yield (
+        "Detectors see only pixels, and no metadata. A differential detector also sees a digital probe. The bona "
+        "fides are the references, and copies of them that are warped towards a partner but not blended. Without "
+        "those copies, a detector could recognise morphs just by the traces of warping."
     )
     runs = [view.about.run for view in views]
     if folds := next((run.folds for run in runs if run.folds and not run.end_to_end), None):
         yield (
-            f"There are {folds.count} folds, and each scores only people whom it was not trained on. "
-            f"All {folds.morphs:,} morphs are tested. A fold trains on at least {folds.fewest:,} of "
-            "them, and leaves out each that has a contributor on its test side. Rates are counted in each fold and "
-            "then averaged. The intervals cover the choice of test subjects, not that of training subjects."
+            f"The test has {folds.count} folds. In each, a detector is trained anew and scores only people "
+            f"whom it was not trained on. All {folds.morphs:,} morphs are tested. A fold trains on at least "
+            f"{folds.fewest:,} morphs, and on none made from a person whom it tests. Rates are counted in each fold "
+            "and then averaged. The intervals show the effect of testing other people, but not of training on others."
         )
     if any(view.default != view.first for view in views):
         yield (
-            "A '+' is augmentation, with a simulated medium or the conditions. Tested on the same ones, it shows the "
-            "most that augmentation can win back; only a printed medium shows what it does on paper."
+            "A '+' in 'Trained on' means augmentation: the training images also went through a simulated medium or "
+            "the conditions below. A test on that same medium or condition shows augmentation at its best. Only "
+            "printed sheets can show how much it helps with real print and scan."
         )
     if unwarped := views[0].about.unwarped:
         yield (
-            f"There are no warped bona fides in {listed(unwarped)}. Its figures are marked, are likely too good, and "
-            "are compared with digital ones without warps. To print some, see the setting detection.warps_from."
+            f"There are no warped bona fides in {listed(unwarped)}, so those figures are probably too good. They are "
+            "marked 'no warps', and are compared with digital figures without warps. To print warped bona fides "
+            "too, see the setting detection.warps_from."
         )
     if any(view.first == PRETRAINED for view in views):
-        yield "A detector from elsewhere is tested as given. If it was trained on these people, it looks too good."
+        yield (
+            "A detector that was trained elsewhere is tested as it is. If its training included these people, its "
+            "figures are too good."
+        )
     for view in views:
         yield from _how_tested(view)
 
@@ -118,29 +141,41 @@ def _plots(context: Context, view: DetectorView) -> Iterator[Plot]:
     )
 
 
+def _dashed(rows: Sequence[Sequence[str | Number]]) -> list[str]:
+    """The metrics that have a dash in a table whose last columns are `_POINTS`."""
+    return [metric for at, metric in enumerate(_POINTS, -len(_POINTS)) if any(row[at] == Number(DASH) for row in rows)]
+
+
 def _tables(context: Context, views: list[DetectorView]) -> Iterator[Table]:
     notes = [note for view in views for note in view.about.notes.items()]
-    empty = why_empty((note for note in notes if note[0] in _POINTS or views[0].about.unwarped), *_POINTS)
     cases = [(view, *case) for view in views for case in view.cases(view.on_all_methods)]
     rows = [
         [*cells, *(view.show(training, medium, metric) for metric in _POINTS)]
         for view, training, medium, cells in cases
     ]
     header = [*_CASE, *_POINTS.values()]
+    ends = ("", UNWARPED) if views[0].about.unwarped else ("",)
+    empty = why_empty((note for note in notes if note[0] in {each + end for each in _dashed(rows) for end in ends}), "")
     yield Table(context.name("detection"), "Detection errors, all methods pooled", header, rows, empty.strip())
     rows = [
         [*cells, *(view.show(training, medium, metric, end=UNWARPED) for metric in _POINTS)]
         for view, training, medium, cells in cases
     ]
-    empty = why_empty(notes, *(metric + UNWARPED for metric in _POINTS))
-    title = "Detection errors against the references alone, all methods pooled"
+    empty = why_empty(notes, *(metric + UNWARPED for metric in _dashed(rows)))
+    title = "Detection errors without the warped bona fides, all methods pooled"
     yield Table(context.name("detection", "unwarped"), title, header, rows, empty.strip())
     if len(views[0].methods) > 1:
         rows = [
             [*cells, *(view.show(training, medium, metric, end="_worst") for metric in _POINTS)]
             for view, training, medium, cells in cases
         ]
-        yield Table(context.name("detection", "worst"), "Detection errors, worst method", header, rows)
+        yield Table(
+            context.name("detection", "worst"),
+            "Detection errors, worst method",
+            header,
+            rows,
+            _TOO_FEW if _dashed(rows) else "",
+        )
         rows = [
             [*cells, method, *(view.show(training, medium, metric, method) for metric in _POINTS)]
             for view in views
@@ -148,7 +183,14 @@ def _tables(context: Context, views: list[DetectorView]) -> Iterator[Table]:
             for method in view.methods
         ]
         header = [*_CASE, "Method", *_POINTS.values()]
-        yield Table(context.name("detection", "by_method"), "Detection errors by method", header, rows, folded=True)
+        yield Table(
+            context.name("detection", "by_method"),
+            "Detection errors by method",
+            header,
+            rows,
+            _TOO_FEW if _dashed(rows) else "",
+            folded=True,
+        )
     rows = [
         [
             *cells,
@@ -158,11 +200,12 @@ def _tables(context: Context, views: list[DetectorView]) -> Iterator[Table]:
         for view, training, medium, cells in cases
     ]
     note = (
-        "The tables above set a threshold in each tested medium. This one keeps a fixed one, as a deployed "
-        "system would. If warped bona fides are called morphs far more often than the others, it has learnt the warp."
+        "The other tables set a new threshold for each tested medium. Here the threshold is fixed, as it would be in "
+        "real use. A detector that calls warped bona fides morphs far more often than other bona fides has learnt to "
+        "spot warping, not morphing."
     )
     header = [*_CASE, "Threshold", *_OWN_THRESHOLD.values()]
-    yield Table(context.name("detection", "threshold"), "Errors at a fixed score", header, rows, note)
+    yield Table(context.name("detection", "threshold"), "Detection errors at a fixed threshold", header, rows, note)
 
 
 def sections(context: Context) -> list[Section]:

@@ -23,11 +23,10 @@ def _under(view: DetectorView, setting: Setting, method: str) -> Result | None:
     return view.get(view.default, DIGITAL, "d_eer", method, setting.suffix)
 
 
-def _worst_case(view: DetectorView) -> tuple[Setting, str] | None:
-    """The setting and the method in which the deployed training's D-EER is highest."""
+def _tests(view: DetectorView) -> dict[tuple[Setting, str], float]:
+    """The D-EER in each setting and on each method, for the detector as it would be trained for real use."""
     rows = {(each, method): _under(view, each, method) for each in _settings(view) for method in view.methods}
-    values = {case: row.value for case, row in rows.items() if row and row.value is not None}
-    return max(values, key=values.__getitem__, default=None)
+    return {case: row.value for case, row in rows.items() if row and row.value is not None}
 
 
 def _name(setting: Setting) -> str:
@@ -40,13 +39,18 @@ def _end(view: DetectorView) -> str:
 
 
 def finding(view: DetectorView) -> Iterator[str]:
-    worst, case = view.get(view.default, DIGITAL, "d_eer", end=_end(view)), _worst_case(view)
-    if worst and worst.value is not None and case:
-        where = f"on {case[1]} morphs" + (f" ({_name(case[0])})" if view.about.run.settings.conditions else "")
-        start = "at worst " if len(view.methods) > 1 or view.about.run.settings.conditions else ""
-        yield f"{view.subject} has {start}a D-EER of {in_words(worst)} in digital images, {where}."
+    """Sentences on the worst D-EER. They say where it was measured, and never that this case is clearly the worst."""
+    worst, tests = view.get(view.default, DIGITAL, "d_eer", end=_end(view)), _tests(view)
+    if worst and worst.value is not None and tests:
+        setting, method = max(tests, key=tests.__getitem__)
+        start = f"{view.subject} has a D-EER of {in_words(worst)}"
+        if len(tests) == 1:
+            yield f"{start} on digital {method} morphs."
+        else:
+            condition = f", under the condition '{setting}'" if setting.condition else ""
+            yield f"{start} in the worst of {len(tests)} tests on digital images ({method} morphs{condition})."
     if (unseen := view.get(view.default, DIGITAL, "d_eer", end=f"{LEFT_OUT}_worst")) and unseen.value is not None:
-        yield f"On a method that was left out of its training, it has at worst {in_words(unseen)}."
+        yield f"On a method that was left out of its training, its D-EER is at worst {in_words(unseen)}."
 
 
 def _overview(context: Context, views: list[DetectorView]) -> Table:
@@ -60,11 +64,14 @@ def _overview(context: Context, views: list[DetectorView]) -> Table:
         for bona_fides, variant in (("with warps", ""), ("references alone", UNWARPED)):
             cells = (view.show(view.default, DIGITAL, "d_eer", end=variant + end) for end in columns.values())
             rows.append([view.label, view.trained_on(view.default), bona_fides, *cells])
-    note = "Digital images. Only rates against the references alone compare with published ones."
-    if conditions:
-        note += " The worst of many small samples leans high."
+    note = (
+        "In percent, on digital images. Compare only the rows 'references alone' with published figures, which use "
+        "no warped bona fides."
+    )
+    if conditions or len(views[0].methods) > 1:
+        note += " The worst of several tests tends to overstate the error, and which test is worst may be chance."
     if any(view.about.run.control for view in views):
-        note += " The control measures sharpness alone: a detector that does no better has shown nothing more."
+        note += " The control only measures sharpness. A detector that does no better may have learnt nothing else."
     header = ["Detector", "Trained on", "Bona fides", *columns]
     return Table(context.name("detection", "overview"), "D-EER on the worst method", header, rows, note)
 
@@ -85,8 +92,9 @@ def _conditions(context: Context, views: list[DetectorView]) -> Iterator[Block]:
     settings = context.params.detection
     described = listed([f"{name} ({CONDITIONS[name].description})" for name in settings.conditions])
     yield (
-        f"Up to {settings.sample:,} images of each set go through each condition: {described}. A condition is "
-        "applied to both classes, as an office might, and to the morphs alone, as an attacker might."
+        f"A condition alters the images before the detector sees them. This study tests {described}, on up to "
+        f"{settings.sample:,} images of each set. Each condition is tested twice: on bona fides and morphs alike, as "
+        "a passport office might apply it, and on the morphs alone, as an attacker might."
     )
     for view in views:
         cells = [[_under(view, setting, method) for method in view.methods] for setting in _settings(view)]

@@ -28,9 +28,9 @@ class DetectorView:
 
     @property
     def subject(self) -> str:
-        """The start of a sentence about the training to deploy."""
+        """The start of a sentence about the detector, as it would be trained for real use."""
         what = "control" if self.about.run.control else "detector"
-        return f"Trained on {self.trained_on(self.default)}, the {what} {self.name}"
+        return f"The {what} '{self.name}', trained on {self.trained_on(self.default)},"
 
     def trained_on(self, training: str) -> str:
         if training == PRETRAINED:
@@ -41,7 +41,7 @@ class DetectorView:
         return " + ".join(parsed.media) + methods
 
     def get(self, training: str, medium: str, metric: str, method: str = "", end: str = "") -> Result | None:
-        """One result. In a medium without warped bona fides, it is that medium's own form of the metric."""
+        """One result. A medium without warped bona fides has only the metric's `_unwarped` form, so that is given."""
         plain = self._rows.get((training, medium, method, metric + end))
         return plain or self._rows.get((training, medium, method, metric + UNWARPED + end))
 

@@ -19,12 +19,14 @@ def _ordered(name: str, difference: Difference) -> tuple[str, str]:
 
 def _between_methods(difference: Difference) -> str:
     higher, lower = _ordered(difference.row.method, difference)
-    return f"On {difference.row.system}, {higher} passes more often than {lower}, by {points(difference.row)}."
+    return (
+        f"On {difference.row.system}, {higher} morphs pass more often than {lower} morphs, by {points(difference.row)}."
+    )
 
 
 def _between_systems(difference: Difference) -> str:
     higher, lower = _ordered(difference.row.system, difference)
-    return f"{higher} accepts {difference.row.method} more often than {lower} does, by {points(difference.row)}."
+    return f"{higher} accepts {difference.row.method} morphs more often than {lower} does, by {points(difference.row)}."
 
 
 def _findings(what: str, differences: list[Difference], say: Callable[[Difference], str]) -> Iterator[str]:
@@ -33,14 +35,14 @@ def _findings(what: str, differences: list[Difference], say: Callable[[Differenc
     if len(found) > _MOST_STATED:
         yield f"In all, {len(found)} of the {len(differences)} differences between {what} are clear."
     if rest := [each for each in differences if each not in found]:
-        which = f"in {len(rest)} of {len(differences)} comparisons" if found else "in any comparison"
-        yield f"No clear difference between {what} {which}: {could_miss(rest)}."
+        which = f" in {len(rest)} of the {len(differences)} comparisons" if found else ""
+        yield f"There is no clear difference between {what}{which}; {could_miss(rest)}."
 
 
 def _row(difference: Difference) -> list[str | Number]:
     row, verdict = difference.row, "clear" if clear([difference]) else "not clear"
     names = (row.method, row.system) if difference.question == "methods" else (row.system, row.method)
-    return [f"{names[0]} less {difference.base}", names[1], number(row, signed=True), verdict]
+    return [f"{names[0]} minus {difference.base}", names[1], number(row, signed=True), verdict]
 
 
 def sections(context: Context) -> list[Section]:
@@ -48,11 +50,14 @@ def sections(context: Context) -> list[Section]:
     if not (methods or systems):
         return []
     intro = (
-        f"Digital {METRICS[context.summary.headline].label}, compared on the same draws of subjects. So two rates can "
-        f"differ clearly although their own intervals overlap. {ADJUSTED}"
+        f"These are differences in {METRICS[context.summary.headline].label} on digital images. Both rates come from "
+        f"the same subjects, so they can differ clearly even if their own intervals overlap. {ADJUSTED}"
     )
-    if others := [name for name in context.summary.systems if name not in context.summary.judged]:
-        intro += f" Baselines and systems that reject most of their users are left out: {listed(others)}."
+    summary = context.summary
+    if baselines := [name for name in summary.systems if name not in (*summary.judged, *summary.rejecting)]:
+        intro += f" Baselines, which are deliberately simple systems, are left out: {listed(baselines)}."
+    if summary.rejecting:
+        intro += f" Systems that reject most genuine users are left out: {listed(summary.rejecting)}."
     header, rows = ["Difference", "For", "Points", ""], [_row(each) for each in [*methods, *systems]]
     table = Table(context.name("differences"), "Paired differences", header, rows, folded=True)
     findings = [*_findings("methods", methods, _between_methods), *_findings("systems", systems, _between_systems)]

@@ -34,5 +34,5 @@ def dimension_plots(context: Context, methods: list[str]) -> Iterator[Plot]:
         own, counts = context.results.where(system=system), swept_dimensions(recognizer.model)
         if counts and not np.isnan(misses := _line(own, "", "fnmr", counts)).all():
             lines = {method: _line(own, method, "gmap_ma_acquired", counts) for method in methods}
-            title = f"Depth G-MAP against the dimensions of {system}"
+            title = f"Depth G-MAP by the number of dimensions that {system} uses"
             yield Plot(context.name("dimensions", system), title, partial(_draw, counts, lines, misses))

@@ -23,27 +23,31 @@ def _findings(context: Context, unacquired: int) -> Iterator[str]:
         ]
 
     if pending := count("pending"):
-        yield f"Pending, not scanned yet: {listed(pending)}."
+        yield f"Not scanned yet: {listed(pending)}."
     if left_out := count("left_out"):
-        yield f"So that all scenarios compare the same images, every figure leaves out {listed(left_out)}."
+        yield f"Every figure leaves out {listed(left_out)}, so that all scenarios compare the same images."
     lost = [f"{listed(found)} {verb}" for metric, verb in _COUNTS.items() if (found := count(metric))]
     if unacquired:
-        lost.append(f"systems failed to acquire an image {unacquired:,} times")
+        lost.append(f"a system could not use an image in {unacquired:,} case{'s' * (unacquired != 1)}")
     if lost:
         yield f"Failures: {'; '.join(lost)}. Each is listed with its reason."
 
 
 def sections(context: Context) -> list[Section]:
     rows = [row for row in read_own_table(REPORTS / "failures.csv") if row["dataset"] == context.dataset]
-    blocks: list[Block] = ["None: every sample was usable, every morph was made, and every image was acquired."]
+    blocks: list[Block] = [
+        "There were none: every sample was usable, every morph was made, and every system could use every image."
+    ]
     if rows:
         columns = ("medium", "set", "name", "system", "reason")
         cells = [[row[column] for column in columns] for row in rows[:_MOST_ROWS]]
-        note = f"The first {_MOST_ROWS}; failures.csv has them all." if len(rows) > _MOST_ROWS else ""
+        note = f"Only the first {_MOST_ROWS} are shown; failures.csv has them all." if len(rows) > _MOST_ROWS else ""
         header = [column.title() for column in columns]
         blocks = [
-            "An unusable sample, or a morph that could not be made, is no attempt and is left out of the rates. An "
-            "image that a system failed to acquire counts as a miss for the morph.",
+            "Unusable samples, and morphs that could not be made, are left out of the rates. If a system could not use "
+            "a morph or its probe (a failure to acquire), that attempt counts as a rejection of the morph."
+            + " The verdict and the section '3D morphs' leave such attempts out instead."
+            * context.is_3d,
             Table(
                 context.name("failures"),
                 f"Failures: {len(rows):,}",

@@ -23,14 +23,14 @@ def sections(context: Context) -> list[Section]:
         kind = extractor.kind
         title = f"FID and KID with {_EXTRACTORS.get(kind, kind)}"
         if name not in context.params.extractors:
-            title = f"FID's and KID's distances on {kind}'s embeddings, not on Inception's features"
+            title = f"FID and KID computed on {kind}'s embeddings, in place of the usual Inception features"
         columns = by_metric(labels("fid", "fid_floor", "kid", "kid_floor", "fid_bona_fides"))
         header, rows = pivot(context.results.where(system=name), ["method", "scenario"], columns, _show)
         note = (
-            "Morphs in the first medium against bona fides in the second. A floor is the same distance between two "
-            "random halves of those bona fides. FID is biased upwards in small sets, and the halves are smaller than "
-            "the sets compared, so it can fall under its floor; KID has no such bias. Values from different "
-            "extractors cannot be compared."
+            "Lower means that the morphs look more like the bona fides. The morphs are in the first medium, and the "
+            "bona fides in the second. A floor is the distance between two random halves of those bona fides. FID "
+            "comes out too high for small sets, and the halves are smaller than the sets compared, so FID can be "
+            "lower than its floor. KID has no such bias. Do not compare values from different feature extractors."
         )
         if rows:
             tables.append(Table(context.name("fid", name), title, header, rows, note))

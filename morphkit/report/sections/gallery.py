@@ -10,7 +10,7 @@ from morphkit.study.layout import medium_folder
 
 
 def strip(context: Context, item: GalleryMorph, *, scores: bool = True) -> list[Picture]:
-    """A morph between its contributors, each with the morph's best score against them if asked."""
+    """A morph between its contributors. With `scores`, each contributor has the morph's best score against them."""
     a, b = (
         f"{subject}: {score:.3f}" if scores else subject
         for subject, score in zip(item.subjects, item.scores, strict=True)
@@ -28,8 +28,9 @@ def sections(context: Context) -> list[Section]:
     higher = any(each.higher_is_match for each in context.summary.curves if each.system == lead)
     direction = "higher" if higher else "lower"
     blocks: list[Block] = [
-        f"Digital morphs, ranked by their worse contributor on {lead}. Under each contributor is the morph's best "
-        f"score against that subject's probes; {direction} is more alike."
+        f"Each digital morph stands between the two people it is made from. Under each person is the morph's best "
+        f"score on {lead} against that person's probes; {direction} is more alike. Morphs are ranked by the worse of "
+        "their two scores."
     ]
     for (method, rank), items in groupby(context.summary.gallery, lambda item: (item.method, item.rank)):
         strips = [strip(context, item) for item in items]

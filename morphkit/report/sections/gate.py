@@ -12,10 +12,15 @@ def _findings(context: Context, views: list[DetectorView]) -> list[str]:
     for medium in views[0].media:
         found = {view.name: view.get(view.default, medium, f"gate_{lead}") for view in views}
         if rates := [f"{in_words(row)} with {name}" for name, row in found.items() if row and row.value is not None]:
-            findings.append(f"in {views[0].medium_name(medium)}, {listed(rates)}")
-    start = f"The share of morphs that pass both {lead} and a detector is: "
-    caveat = "One matching probe of each contributor is enough here, so it can exceed the rates averaged over probes."
-    return [f"{start}{'; '.join(findings)}. {caveat}"] if findings else []
+            findings.append(
+                f"In the medium '{medium}'{' (no warps)' * (medium in views[0].about.unwarped)}, the share of "
+                f"morphs that pass both {lead} and a detector is {listed(rates)}."
+            )
+    caveat = (
+        "Here one matching probe of each person is enough. These rates can therefore be higher than the verdict's, "
+        "which are averaged over the probes."
+    )
+    return [*findings, caveat] if findings and not context.repeats("minmax_mmpmr", "prodavg_mmpmr") else findings
 
 
 def section(context: Context, views: list[DetectorView]) -> Section:
@@ -31,17 +36,23 @@ def section(context: Context, views: list[DetectorView]) -> Section:
                     rates = (view.show(training, medium, f"gate_{system}", method) for system in systems)
                     rows.append([*case, view.label, view.trained_on(training), *rates])
     intro = (
-        f"A morph passes if each contributor has a digital probe that matches it, with each recogniser at the "
-        "threshold of the other sections, while the detector, set to "
-        f"{context.params.detection.bpcer_percent:g}% BSCER in that medium and fold, raises no alarm. "
-        "Without a detector this is MinMax MMPMR. An image that either system fails on does not pass."
+        "A morph passes the gate if the detector raises no alarm, and the recogniser matches it with at least one "
+        "digital probe of each person. In each medium and fold, the detector is set to raise a false alarm on "
+        f"at most {context.params.detection.bpcer_percent:g}% of bona fides (BSCER). "
+        "The recogniser has the same threshold as "
+        "in the other sections. An image that either of them cannot use does not pass. The rows without a detector "
+        "are MinMax MMPMR."
     )
     reasons = dict.fromkeys(view.about.notes["gate"] for view in views if "gate" in view.about.notes)
-    note = " ".join(f"Left empty: {reason}." for reason in reasons) + context.why_empty("threshold")
+    note = " ".join(f"Some figures are left empty, because {reason}." for reason in reasons) + context.why_empty(
+        "threshold"
+    )
     for view in views:
         if (folds := view.about.run.folds) and folds.morphs < folds.of_morphs:
             note += f" {view.name} is tested on {folds.morphs:,} of the {folds.of_morphs:,} morphs."
     header = ["Morphs in", "Method", "Detector", "Trained on", *systems]
     table = Table(context.name("gate"), "Morphs that pass the detector and the recogniser", header, rows, note.strip())
     proper = [view for view in views if not view.about.run.control]
-    return Section("The whole gate", [intro, table], _findings(context, proper) if proper else [])
+    return Section(
+        "The whole gate: detector and recogniser together", [intro, table], _findings(context, proper) if proper else []
+    )

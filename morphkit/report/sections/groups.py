@@ -11,9 +11,10 @@ from morphkit.report.wording import clear, could_miss, false_matches, is_rise, p
 
 _MOST_STATED = 3
 _NOTE = (
-    "At the threshold of all subjects, so read each MMPMR beside the group's FMR. A morph or a comparison is in a "
-    f"group when both of its subjects are. Groups of under {FEWEST_IN_GROUP} subjects have rough intervals, and are "
-    "not compared. groups.csv has every scenario, and MMPMR with the threshold set within each group."
+    "All groups share the threshold that was set on all subjects. A group with a higher FMR tends to have a higher "
+    "MMPMR too, so read the two together. A morph or a comparison belongs to a group when both of its subjects do. "
+    f"Groups of under {FEWEST_IN_GROUP} subjects have only rough intervals, and are not compared. groups.csv has "
+    "every scenario, and also each group's MMPMR with a threshold set on that group alone."
 )
 
 
@@ -24,7 +25,8 @@ def _stated(context: Context, difference: Difference) -> str:
     fmr, base = (number(own.one(group=name), digits=2).text for name in (group, difference.base))
     return (
         f"On {row.system}, {row.method} morphs of '{group}' subjects pass {'more' if is_rise(row) else 'less'} often "
-        f"than those of '{difference.base}' ones, by {points(row)}, at an FMR of {fmr}% against {base}%."
+        f"than those of '{difference.base}' subjects, by {points(row)}. The FMR is {fmr}% in the first group and "
+        f"{base}% in the second."
     )
 
 
@@ -38,8 +40,9 @@ def _findings(context: Context) -> Iterator[str]:
     yield from (_stated(context, each) for each in found[:_MOST_STATED])
     if rest := [each for each in differences if each not in found]:
         yield (
-            f"No clear difference from the largest group in {len(rest)} of {len(differences)} comparisons: "
-            f"{could_miss(rest, who='subjects in a group')}."
+            f"In {len(rest)} of the {len(differences)} comparisons with the largest group, "
+            "there is no clear difference; "
+            f"{could_miss(rest, who='subjects in each group')}."
         )
 
 

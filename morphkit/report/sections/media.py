@@ -1,4 +1,4 @@
-"""What each medium changes: the print-scan paper's question."""
+"""What each medium changes: the question of Neddo, Blasingame and Liu."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -10,41 +10,53 @@ from morphkit.report import plots
 from morphkit.report.blocks import Block, Gallery, Picture, Plot, Section, Table, number
 from morphkit.report.pivot import by_metric, by_system, pivot, scenario_name
 from morphkit.report.sections.context import Context
-from morphkit.report.wording import ADJUSTED, change_in_words, clear, could_miss, is_rise
+from morphkit.report.wording import (
+    ADJUSTED,
+    NOT_ADJUSTED,
+    THRESHOLD_KEPT,
+    THRESHOLD_RESET,
+    change_in_words,
+    clear,
+    could_miss,
+    is_rise,
+)
 from morphkit.resizing import resized
 from morphkit.study.layout import medium_folder
 
 _CHANGE = "prodavg_mmpmr_change"
 _KEPT, _BAND = f"{_CHANGE}_kept", f"{_CHANGE}_band"
-_WHERE = {_KEPT: "at the same threshold", _BAND: "at equal FMR"}
-_GAIN = 8  # of the difference that is shown
-_SAME_SHAPE = 0.01  # of the ratio of an image's sides
+_WHERE = {_KEPT: THRESHOLD_KEPT, _BAND: THRESHOLD_RESET}
+_GAIN = 8  # how much the difference between two images is amplified
+_SAME_SHAPE = 0.01  # how far two aspect ratios may differ and still count as the same
 _INTRO = (
-    "Each change is the paired difference in ProdAvg MMPMR from the digital scenario, in points. At the same "
-    "threshold, the system keeps its digital one, as a deployed system would. At equal FMR, each scenario has its own, "
-    f"and the change is the mean over FMRs from a third of the target to three times it. {ADJUSTED} Clear ones are "
-    "drawn filled."
+    "Each change is a scenario's ProdAvg MMPMR minus the digital scenario's, in points. It is measured in two ways. "
+    "With the threshold unchanged, the system keeps its digital threshold, as it would in real use. With the "
+    "threshold reset, each scenario gets its own threshold for the same FMR; that change is averaged over FMRs from a "
+    "third of the study's FMR to three times it.",
+    f"{ADJUSTED} In the plots, a clear change has a filled dot.",
 )
 
 
 def _findings(context: Context, media: list[str]) -> Iterator[str]:
     for medium in media:
         own = [each for each in context.differences("media") if medium in (each.row.enrolled, each.row.probe)]
-        name = f"The medium {context.medium(medium)}"
+        name = context.medium(medium)
         for metric, where in _WHERE.items():
             if not (changes := [each for each in own if each.row.metric == metric]):
                 continue
+            start = where[0].upper() + where[1:]
             if found := clear(changes):
                 raised = sum(is_rise(each.row) for each in found)
                 counts = {"lowers": len(found) - raised, "raises": raised}
                 how = " and ".join(f"{verb} the rate in {count}" for verb, count in counts.items() if count)
                 yield (
-                    f"{name}, {where}, clearly {how} of {len(changes)} comparisons. The largest clear change is "
+                    f"{start}, the medium {name} clearly {how} of the {len(changes)} comparisons. "
+                    "The largest clear change is "
                     f"{change_in_words(context, found[0].row)}."
                 )
             else:
-                yield f"{name}, {where}, makes no clear difference: {could_miss(changes)}."
-            name = f"The medium '{medium}'"
+                yield f"{start}, the medium {name} has no clear effect; {could_miss(changes)}."
+            name = f"'{medium}'"
 
 
 def _forests(context: Context) -> Iterator[Plot]:
@@ -68,7 +80,7 @@ def _tables(context: Context) -> Iterator[Table]:
         if results.one(metric=metric):
             cells = pivot(results, ["method", "scenario"], by_system(results, metric), partial(number, signed=True))
             empty = context.why_empty("threshold", _BAND) if metric == _BAND else context.why_empty("threshold")
-            note = f"In points, each with its own 95% interval.{empty}"
+            note = f"In points. {NOT_ADJUSTED}{empty}"
             shown = metric != _CHANGE or not context.repeats(_CHANGE, _KEPT)
             yield Table(context.name(metric), f"Change in ProdAvg MMPMR {title}", *cells, note, True, shown)
     columns = by_metric({"fmr_kept": "FMR", "fnmr_kept": "FNMR"})
@@ -87,14 +99,14 @@ def _difference(before: Image, after: Image) -> Image | None:
 
 
 def _before_and_after(context: Context, medium: str) -> Iterator[Gallery]:
-    """The first of the gallery's morphs that the medium has."""
+    """One morph before and after the medium: the first in the gallery that went through it."""
     for item in context.summary.gallery:
         if (file := item.files[1]) and (path := medium_folder(context.dataset, medium) / file).is_file():
             before, after = read_image(medium_folder(context.dataset) / file), read_image(path)
             images = {
                 f"{item.method} morph, digital": before,
                 f"{item.method} morph, {medium}": after,
-                f"Their difference, {_GAIN} times as strong": _difference(before, after),
+                f"Their difference, amplified {_GAIN} times": _difference(before, after),
             }
             strip = [Picture(image, caption, morph=True) for caption, image in images.items() if image is not None]
             yield Gallery(f"Before and after {context.medium(medium)}", [strip], large=True)
@@ -108,5 +120,5 @@ def sections(context: Context) -> list[Section]:
     media = [medium for medium in context.params.media if changes.one(probe=medium)]
     pictures = [gallery for medium in media for gallery in _before_and_after(context, medium)]
     resolved = any(row.value is not None for row in changes)
-    blocks: list[Block] = [_INTRO, *_forests(context), *_tables(context)] if resolved else []
+    blocks: list[Block] = [*_INTRO, *_forests(context), *_tables(context)] if resolved else []
     return [Section("Effect of the media", [*blocks, *pictures], list(_findings(context, media)))]

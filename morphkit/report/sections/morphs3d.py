@@ -1,4 +1,4 @@
-"""3D morphs: G-MAP as the 3D paper reports it, how well the faces were registered, and views."""
+"""3D morphs: G-MAP as Singh and Ramachandra report it, how well the faces were registered, and views."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -10,12 +10,13 @@ from morphkit.report.blocks import DASH, Block, Gallery, Number, Picture, Sectio
 from morphkit.report.pivot import by_system, in_words, listed, pivot
 from morphkit.report.sections.context import Context
 from morphkit.report.sections.dimensions import dimension_plots
+from morphkit.report.wording import NOT_ADJUSTED
 from morphkit.study.faces3d import read_face
 from morphkit.study.image_sets import read_set, references
 from morphkit.study.layout import cloud_file, model_folder
 
-# The paper's Table I by kind or group of systems: its 3D-2D-3D baseline, and its own method.
-_PAPER = {
+# Singh and Ramachandra's Table I, by kind or group of systems: their 3D-2D-3D baseline, and their own method.
+_ARTICLE = {
     "resnet34": (86.79, 97.93),
     "inception_v3": (81.61, 97.93),
     "vgg16": (96.37, 97.93),
@@ -31,8 +32,8 @@ _QUALITY = labels("registration_residual_mm", "depth_to_first_mm", "depth_to_sec
 _PAIRS_SHOWN = 2
 _BASELINE_KIND = "projection"
 _SYNTHETIC_DEPTH = (
-    "Depth G-MAP depends on how many dimensions the matcher uses, and model heads vary in few. Only comparisons "
-    "between methods carry over to real scans; the rates themselves do not."
+    "The depth rates depend on how many dimensions the recogniser uses, and heads from a model vary in fewer "
+    "dimensions than real ones. Only comparisons between methods carry over to real scans; the rates themselves do not."
 )
 
 
@@ -52,8 +53,8 @@ def _table(context: Context) -> Table:
     def row(title: str, system: str, metric: str, kind: str) -> list[str | Number]:
         own = [number(results.one(system=system, method=method, metric=metric)) for method in methods]
         misses = number(results.one(system=system, metric="fnmr")) if system in systems else Number("")
-        paper = [Number(f"{value:g}") for value in _PAPER.get(kind, ())] or [Number(DASH)] * 2
-        return [title, misses, *own, *(paper if beside else [])]
+        quoted = [Number(f"{value:g}") for value in _ARTICLE.get(kind, ())] or [Number(DASH)] * 2
+        return [title, misses, *own, *(quoted if beside else [])]
 
     rows = []
     for group in _GROUPS:
@@ -65,19 +66,25 @@ def _table(context: Context) -> Table:
         "System",
         "FNMR",
         *(_heading(context, method) for method in methods),
-        *(["Paper: 3D-2D-3D", "Paper: BCPD"] if beside else []),
+        *(["Article: 3D-2D-3D", "Article: BCPD"] if beside else []),
     ]
-    note = "Failures to acquire are left out, as in the paper. A system with a high FNMR is weak, not safe."
+    note = (
+        "G-MAP-MA is the percentage of attempts in which a morph matches both people. MAMF is the lowest G-MAP-MA "
+        "among the colour systems, or among the depth systems. Attempts that got no score are left out, as in Singh "
+        "and Ramachandra's article. A system with a high FNMR also rejects genuine users, so a low rate does not show "
+        "that it is secure."
+    )
     if beside:
         present = {*_GROUPS, *(system.kind for system in systems.values())}
-        absent = [kind for kind in _PAPER if kind not in present]
+        absent = [kind for kind in _ARTICLE if kind not in present]
         rows += [row(f"{kind} (not run)", kind, "gmap_ma_acquired", kind) for kind in absent]
         note += (
-            " The last two columns are the paper's Table I, at 0.1% FMR. Its subjects, pairs and trained networks are "
+            " The last two columns are the article's Table I, at 0.1% FMR. Its subjects, "
+            "pairs and trained networks are "
             "not public, so they differ from this study's."
         )
         if not any(entry.gender for entry in read_set(context.dataset)):
-            note += " No genders were given, so pairs mix them; the paper's do not."
+            note += " No genders were given, so pairs mix them; the article's pairs do not."
     title = f"G-MAP-MA and MAMF, {context.operating_points()}"
     return Table(context.name("gmap_3d"), title, header, rows, note + context.why_empty("threshold"))
 
@@ -90,16 +97,21 @@ def _findings(context: Context) -> Iterator[str]:
         misses = [row.value or 0 for name in systems for row in context.results.where(system=name, metric="fnmr")]
         if rows:
             rates = listed([f"{in_words(row)} for {_heading(context, row.method)}" for row in rows])
-            yield f"On {group}, G-MAP-MAMF is {rates}; the systems' highest FNMR is {max(misses):.1f}%."
+            several = len(systems) > 1
+            who = f"the least vulnerable of {listed(systems)}" if several else systems[0]
+            yield (
+                f"On {group}, the rate at which {who} accepts morphs as both people (G-MAP-MAMF) is {rates}. "
+                f"{'These systems reject up to' if several else 'It rejects'} {max(misses):.1f}% of genuine users."
+            )
 
 
 def _against_baseline(context: Context) -> Iterator[Table]:
-    """Each method's paired difference from `projection`, the paper's baseline."""
+    """Each method's paired difference from `projection`, the article's baseline."""
     for baseline in (name for name in context.methods if context.study.methods3d[name].kind == _BASELINE_KIND):
         columns = by_system(context.results, f"gmap_ma_acquired_difference_from_{baseline}")
         header, rows = pivot(context.results, ["method"], columns, partial(number, signed=True))
         if rows:
-            note = "In points of G-MAP-MA, on the same draws of subjects. Above 0, the method is the stronger attack."
+            note = f"Each method's G-MAP-MA minus that of {baseline}, in points, on the same subjects. {NOT_ADJUSTED}"
             yield Table(context.name("from", baseline), f"Paired differences from {baseline}", header, rows, note)
 
 
@@ -109,7 +121,10 @@ def _left_out_of_colour(context: Context) -> Iterator[str]:
         for row in context.results.where(metric="left_out_of_colour")
     ]
     if counts:
-        yield f"The colour results leave out {listed(counts)}, whose colour is missing or spoilt; Failures lists them."
+        yield (
+            f"The colour results leave out {listed(counts)}, whose colour is missing or spoilt. "
+            "They are listed under Failures."
+        )
 
 
 def _training(context: Context) -> Iterator[str]:
@@ -137,9 +152,10 @@ def _quality(context: Context) -> Table:
         if context.results.where(method=method, metric="not_made").rows[0].n
     ]
     note = (
-        "Means in millimetres. The residual is from the moved first face to the second. The others are differences "
-        "between depth maps: a midway morph is half the last from each face. A registration that did not converge "
-        "makes no morph, and is listed under Failures."
+        "Distances are means, in millimetres. Registration bends the first face onto the second, and the residual is "
+        "the distance that remains. The other three compare depth maps: for a morph that lies midway, the distance to "
+        "each face is half of 'First to second'. A registration that did not converge makes no morph, and is listed "
+        "under Failures."
     )
     return Table(
         context.name("registration"),
@@ -177,5 +193,5 @@ def sections(context: Context) -> list[Section]:
     blocks: list[Block] = [_table(context), *_against_baseline(context), *_training(context)]
     blocks += [*dimension_plots(context, _methods(context)), _quality(context)]
     if any(entry.not_shown for entry in read_set(context.dataset) if entry.file):
-        blocks.append("Pictures here and in the gallery are chosen only among subjects who may be published.")
+        blocks.append("The pictures here and in the gallery show only subjects whose faces may be published.")
     return [Section("3D morphs", [*blocks, *_views(context)], findings)]

@@ -37,10 +37,16 @@ def defence_table(context: Context, results: Results, by: list[str], *, threshol
         return Number(_show(result).text) if is_threshold and not thresholds else _show(result)
 
     note = (
-        "The loosest threshold at which at most that share of the morphs pass (ProdAvg MMPMR), and the share of "
-        f"genuine users that it rejects (FNMR).{context.why_empty('_at_mmpmr')}"
+        f"'Threshold for {DEFENCE_PERCENTS[0]}%' is the most lenient threshold at which at most {DEFENCE_PERCENTS[0]}% "
+        "of the morphs pass (ProdAvg MMPMR). The FNMR beside it is the percentage of genuine users who are then "
+        f"rejected.{context.why_empty('_at_mmpmr')}"
     )
-    return Table(context.name("defence"), "What defence would cost", *pivot(results, by, columns, show), note)
+    return Table(
+        context.name("defence"),
+        "What it would cost to stop the morphs with the threshold",
+        *pivot(results, by, columns, show),
+        note,
+    )
 
 
 def _findings(context: Context) -> Iterator[str]:
@@ -50,8 +56,8 @@ def _findings(context: Context) -> Iterator[str]:
             threshold, misses = (own.one(metric=name + at_mmpmr(percent)) for name in ("threshold", "fnmr"))
             if threshold and misses and threshold.value is not None:
                 yield (
-                    f"To pass only {percent}% of {top.method} morphs, {top.system} needs a threshold of "
-                    f"{format_value(threshold.value, digits=3)}, which rejects {in_words(misses)} of genuine users."
+                    f"To accept at most {percent}% of {top.method} morphs, {top.system} needs a threshold of "
+                    f"{format_value(threshold.value, digits=3)}. It then rejects {in_words(misses)} of genuine users."
                 )
 
 

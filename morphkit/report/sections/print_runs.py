@@ -1,4 +1,4 @@
-"""The quality sheet of each medium of real paper."""
+"""The quality of the scans, for each medium of printed sheets."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,9 +27,10 @@ _FIGURES = {
     "noise": ("Noise (levels)", 1),
 }
 _LEGEND = (
-    "Pixels are at 300 ppi. Scale needs a scan that states its dpi. Wobble is the uneven feed that was corrected, and "
-    "the registration error is the shift that the photos still show. Colour error is the mean CIE76 difference on the "
-    "patches; it is measured, not corrected. Blur is a Gaussian's sigma, and halo an edge's overshoot."
+    "Pixels are counted at 300 ppi. Scale is only known if the scan states its dpi. Wobble is how unevenly the sheet "
+    "was fed; it has been corrected. Registration error is how far the photos are still shifted after that. Colour "
+    "error is the mean CIE76 difference on the colour patches; it is measured but not corrected. Blur is the sigma of "
+    "a Gaussian blur, and halo is the overshoot beside an edge."
 )
 
 
@@ -64,16 +65,16 @@ def _about(quality: Quality) -> str:
     devices = "; ".join(f"{key}: {settings[key] or 'not recorded'}" for key in ("printer", "paper", "scanner"))
     colours = f"converted to {quality['profile'].rpartition(' ')[0]}" if quality["profile"] else "in sRGB"
     return (
-        f"Run {quality['run']}, {len(quality['sheets']):,} of {quality['sheet_count']:,} sheets scanned. Photos of "
-        f"{settings['photo']} at {settings['ppi']} ppi, {colours}; {devices}."
+        f"Print run {quality['run']}: {len(quality['sheets']):,} of {quality['sheet_count']:,} sheets are scanned. The "
+        f"photos are {settings['photo']} at {settings['ppi']} ppi, {colours} ({devices})."
     )
 
 
 def _findings(medium: str, quality: Quality, waiting: bool) -> Iterator[str]:
     yield (
         f"Of the {quality['photos']:,} photos of '{medium}', {quality['found']:,} are scanned, "
-        f"{quality['pending']:,} pending and {len(quality['lost']):,} lost."
-    ) + (" It is in no scenario yet: too few of its bona fides are scanned." if waiting else "")
+        f"{quality['pending']:,} are not scanned yet and {len(quality['lost']):,} are lost."
+    ) + (" This medium has no results yet, because too few of its bona fides are scanned." if waiting else "")
     for warning, sheets in quality.get("warnings", {}).items():
         yield f"In '{medium}', sheets {sheets}: {warning}."
 
@@ -81,7 +82,9 @@ def _findings(medium: str, quality: Quality, waiting: bool) -> Iterator[str]:
 def quality_section(name: str, medium: str, quality: Quality, *, waiting: bool = False) -> Section:
     blocks: list[Block] = [_about(quality)]
     if lines := [[line] for line in remarks(quality)]:
-        note = f"The first {_MOST_REMARKS}; {QUALITY} has them all." if len(lines) > _MOST_REMARKS else ""
+        note = (
+            f"Only the first {_MOST_REMARKS} are shown; {QUALITY} has them all." if len(lines) > _MOST_REMARKS else ""
+        )
         blocks.append(
             Table(f"{name}-remarks", "What needs attention", ["Remark"], lines[:_MOST_REMARKS], note, len(lines) > 20)
         )

@@ -1,4 +1,4 @@
-"""Table 3 of the print-scan paper (Neddo, Blasingame and Liu, arXiv:2404.06559), beside what was measured."""
+"""Table 3 of Neddo, Blasingame and Liu (arXiv:2404.06559), beside what was measured."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -25,10 +25,10 @@ _TABLE_3 = {
 }
 
 
-def _papers_method(context: Context, method: str) -> str:
+def _articles_method(context: Context, method: str) -> str:
     """The article's name for a method.
 
-    Imported morphs count as the paper's StyleGAN2 ones if their entry's name says so.
+    Imported morphs count as the article's StyleGAN2 ones if their entry's name says so.
     """
     kind = context.study.methods[method].kind
     return "stylegan2" if kind == "imported" and "stylegan" in method else kind
@@ -42,24 +42,24 @@ def _protocol(context: Context, dataset: str, method: str) -> Iterator[str]:
     if source:
         yield f"The pairs are those of the morphs in {source.as_posix()}."
     else:
-        yield "The protocol differs: the pairs are not the paper's, which are those of Idiap's morphs."
+        yield "The protocol differs: the article uses other pairs, those of Idiap's morphs."
     photos = context.summary.references + context.summary.probes
     yield (
         f"Measured on {made.n if made else 0:,} morphs and {photos:,} bona fides; "
-        f"the paper has {morphs:,} and {bona_fides:,}."
+        f"the article has {morphs:,} and {bona_fides:,}."
     )
     if source and not (made and abs(made.n - morphs) <= _SAME_WITHIN * morphs):
         yield "So the protocol differs."
     if (fmr := context.params.evaluation.fmr_percent) != _FMR_PERCENT:
-        yield f"The FMR differs: {fmr:g}% here, {_FMR_PERCENT}% in the paper."
+        yield f"The FMR differs: {fmr:g}% here, {_FMR_PERCENT}% in the article."
     if fixed := [f"{name} is {context.operating_point(name)}" for name in context.summary.fixed_thresholds]:
         yield f"The operating point differs: {listed(fixed)}."
     if any(medium.traits.simulated for medium in context.study.media.values()):
-        yield "The paper printed and scanned real sheets; a medium named 'simulated' is a simulation."
+        yield "The authors printed and scanned real sheets; here, a medium named 'simulated' is a simulation."
 
 
 def _table(context: Context, dataset: str, method: str, systems: dict[str, int]) -> Table:
-    published = _TABLE_3[dataset, _papers_method(context, method)]
+    published = _TABLE_3[dataset, _articles_method(context, method)]
     scenarios = [(at, each) for medium in context.params.media for at, each in enumerate(scenarios_of(medium))]
     rows = []
     for at, (enrolled, probe) in [*scenarios, (3, DIGITAL_SCENARIO)]:
@@ -68,9 +68,15 @@ def _table(context: Context, dataset: str, method: str, systems: dict[str, int])
         for system, column in systems.items():
             row += [number(found.one(system=system), digits=2), Number(f"{published[at][column]:.2f}")]
         rows.append(row)
-    header = ["Scenario", "Enrolled / probe", *(f"{name}, {who}" for name, who in product(systems, ("here", "paper")))]
+    header = [
+        "Scenario",
+        "Enrolled / probe",
+        *(f"{name}, {who}" for name, who in product(systems, ("here", "article"))),
+    ]
     note = " ".join(_protocol(context, dataset, method)) + context.why_empty("threshold")
-    return Table(context.name("paper", method), f"ProdAvg MMPMR (%) beside Table 3: {method}", header, rows, note)
+    return Table(
+        context.name("paper", method), f"ProdAvg MMPMR (%) beside Neddo et al.'s Table 3: {method}", header, rows, note
+    )
 
 
 def sections(context: Context) -> list[Section]:
@@ -80,13 +86,15 @@ def sections(context: Context) -> list[Section]:
     dataset = study.datasets[context.dataset].kind
     kinds = {name: recognizer.kind for name, recognizer in study.recognizers.items()}
     systems = {name: _SYSTEMS.index(kind) for name, kind in kinds.items() if kind in _SYSTEMS}
-    methods = [method for method in context.methods if (dataset, _papers_method(context, method)) in _TABLE_3]
+    methods = [method for method in context.methods if (dataset, _articles_method(context, method)) in _TABLE_3]
     if not (systems and methods):
         return []
     blocks: list[Block] = [
-        "Figures marked 'paper' are quoted from Table 3 of Neddo, Blasingame and Liu, 'The Impact of Print-and-Scan in "
-        "Heterogeneous Morph Evaluation Scenarios' (arXiv:2404.06559v1). It gives no intervals, and names neither its "
-        "checkpoints nor its probes, so expect the pattern to agree and not the digits.",
+        "Figures marked 'article' are quoted from Table 3 of Neddo, Blasingame and Liu, "
+        "'The Impact of Print-and-Scan in "
+        "Heterogeneous Morph Evaluation Scenarios' (arXiv:2404.06559v1). The article gives no intervals, and does not "
+        "say which weights and probes it used. So expect the same pattern, but not the same numbers. In PSD the morph "
+        "is printed and scanned and the probe is digital; in DPS it is the other way round.",
         *(_table(context, dataset, method, systems) for method in methods),
     ]
-    return [Section("Beside the print-scan paper", blocks)]
+    return [Section("Compared with Neddo, Blasingame and Liu", blocks)]

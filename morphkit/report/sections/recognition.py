@@ -53,10 +53,11 @@ def _separation(context: Context) -> list[Section]:
     own = context.results.among("system", context.summary.systems)
     header, rows = pivot(own, ["method", "system", "scenario"], by_metric(_SEPARATION))
     intro = (
-        "No detector is involved here. As in the print-scan paper's Tables 5 to 7, a recogniser's mated scores stand "
-        "for bona fides and its morph-to-contributor scores for attacks. MACER (formerly APCER) is the share of "
-        "attacks taken for bona fides, and BSCER (formerly BPCER) the converse. A high MACER means that morphs score "
-        "as well as bona fides do."
+        "Could a recogniser's own scores tell morphs from genuine users? No detector is involved here. As in Tables 5 "
+        "to 7 of Neddo, Blasingame and Liu, the mated scores count as bona fide, and the scores of morphs against "
+        "their contributors count as attacks. MACER (formerly APCER) is the share of attacks taken for bona fides, and "
+        "BSCER (formerly BPCER) the share of bona fides taken for attacks. A high MACER means that morphs score as "
+        "well as genuine photos do."
     )
     note = context.why_empty("apcer").strip()
     table = Table(context.name("apcer_at_bpcer"), "MACER at BSCER, from recognition scores", header, rows, note, True)
@@ -65,7 +66,9 @@ def _separation(context: Context) -> list[Section]:
 
 def sections(context: Context) -> list[Section]:
     cells = pivot(context.results, ["system", "scenario"], by_metric(_HEADINGS), _show)
-    note = "Non-mated scores are of references against other subjects' probes." + context.why_empty("threshold")
+    note = "The FMR comes from comparing each subject's reference with other subjects' probes." + context.why_empty(
+        "threshold"
+    )
     blocks: list[Block] = [
         Table(context.name("verification"), "Errors on bona fides", *cells, note),
         *_plots(context),
@@ -73,5 +76,9 @@ def sections(context: Context) -> list[Section]:
     rates = [
         f"{in_words(row)} on {row.system}" for row in context.digital.where(metric="fnmr") if row.value is not None
     ]
-    findings = [f"Genuine users are rejected at a rate of {listed(rates)} (digital FNMR)."] if rates else []
+    findings = (
+        [f"With digital images, the share of genuine users who are rejected (FNMR) is {listed(rates)}."]
+        if rates
+        else []
+    )
     return [Section("Recognisers", blocks, findings), *_separation(context)]
