@@ -7,7 +7,7 @@ import typer
 app = typer.Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
-    help="Show or reduce the size of the cache, which keeps results for reuse.",
+    help="Show or reduce the size of the cache of results.",
 )
 
 

@@ -176,7 +176,7 @@ def detect(
     extra: Extra = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score photos from 0 (bona fide) to 1 (morph), or test a detector on two folders."""
+    """Run a morph detector on photos. It scores them from 0 (genuine) to 1 (morph), or is tested on two folders."""
     from morphkit.study.photo_detector import PhotoDetector
 
     if not (image and not (bona_fide or morph or plot)) and not (bona_fide and morph and not image):

@@ -49,7 +49,10 @@ def diff(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Tell whether the headline figures really changed since a revision. Run it in the study's folder."""
+    """Compare the headline figures of two revisions of a study.
+
+    It tells whether each change is clear, or could be chance. Run it in the study's folder.
+    """
     from morphkit.evaluation.diff import compare_revisions
     from morphkit.evaluation.revisions import Revision
     from morphkit.study.layout import PARAMS

@@ -134,7 +134,7 @@ def morphs(
     failure: Failure = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure how often morphs pass as both people: MMPMR, G-MAP and the MAP matrix."""
+    """Measure how often morphs pass as both people. It gives MMPMR, G-MAP and the MAP matrix."""
     from morphkit.scores.morph_files import read_morph_scores
     from morphkit.scores.summaries import morphs_summary
     from morphkit.scores.thresholds import read_thresholds
@@ -187,7 +187,7 @@ def fid(
     weights: Annotated[Path | None, typer.Option(help="The extractor's weights; downloaded by default.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure how different two folders of images look: FID and KID."""
+    """Measure how different two folders of images look. It gives FID and KID."""
     from morphkit.recognition.fid_folders import fid_of_folders
 
     summary = fid_of_folders(a, b, extractor, **parse_settings(None, weights=weights))

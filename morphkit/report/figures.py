@@ -1,5 +1,6 @@
 """Drawing a plot, for the page and as a PDF, with the same bytes every time."""
 
+import gc
 import io
 import textwrap
 from collections.abc import Sequence
@@ -51,6 +52,11 @@ def render(plot: Plot, title: str) -> Drawn:
     return Drawn(svg.getvalue(), pdf.getvalue())
 
 
+def _render_job(job: tuple[Plot, str]) -> Drawn:
+    gc.set_threshold(100_000)  # with Python's default, a worker spends a third of its time collecting garbage
+    return render(*job)
+
+
 def render_all(plots: Sequence[tuple[Plot, str]]) -> list[Drawn]:
     """Each plot under its title. Only those whose data, title or code changed since an earlier run are drawn again."""
     code = code_digest(__name__, "morphkit.report.contents")
@@ -58,7 +64,7 @@ def render_all(plots: Sequence[tuple[Plot, str]]) -> list[Drawn]:
     keys = [digest(bytes(dumps(each))) for each in plots]
     drawn = {key: Drawn(*kept.item()) for key in keys if (kept := cache.get(key)) is not None}
     missing = {key: each for key, each in zip(keys, plots, strict=True) if key not in drawn}
-    for key, new in zip(missing, parallel_map(lambda each: render(*each), [*missing.values()], chunk=2), strict=True):
+    for key, new in zip(missing, parallel_map(_render_job, [*missing.values()], chunk=6), strict=True):
         drawn[key] = new
         cache.put(key, np.array(new, [("svg", f"S{len(new.svg)}"), ("pdf", f"S{len(new.pdf)}")]))
     return [drawn[key] for key in keys]
