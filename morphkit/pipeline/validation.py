@@ -56,10 +56,7 @@ def _naming_problems(study: Study) -> Iterator[str]:
             )
     for name in study.depth_recognizers:
         if name in (*study.recognizers, "depth", "colour"):
-            yield (
-                f"depth_recognizers.{name}: rename it, because a recogniser or a group (depth, "
-                "colour) has this name too"
-            )
+            yield f"depth_recognizers.{name}: rename it, because a recogniser or a group of them has this name too"
 
 
 def _recognizer_problems(study: Study) -> Iterator[str]:

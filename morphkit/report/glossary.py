@@ -25,8 +25,11 @@ GLOSSARY = {
     "FID, KID": "Two measures of how different a set of morphs looks from a set of bona fides. Lower is more alike.",
     "Medium, scenario": "A medium is what an image goes through, such as print and scan; 'digital' means none. A "
     "scenario names the enrolled image's medium, and then the probe's.",
-    "Control": "A method or a detector that is only there to compare the others with.",
-    "Bound": "A rate that is computed without making an image, to show the most that a morph could do.",
+    "Control": "A method or a detector that is only there to compare the others with. The method 'unmorphed' is "
+    "one contributor's own photo, so it shows how often look-alikes pass. The method 'exact' is the true midpoint of "
+    "two synthetic heads.",
+    "Bound": "The rate of an ideal morph, which to the recogniser lies exactly midway between its contributors. It is "
+    "computed without making an image.",
     "Baseline": "A deliberately simple recogniser, for comparison.",
     "Failure to acquire": "A system could not use an image, for example because it found no face in it.",
     "Interval": "The range in brackets or small print. It shows how much a figure could differ with another sample of "

@@ -74,10 +74,7 @@ def _limits(context: Context, others: Sequence[Context]) -> Iterator[str]:
     if context.controls:
         yield f"A control, such as '{context.controls[0]}', is not a real attack. It is only there for comparison."
     if summary.bounds:
-        yield (
-            f"A bound, such as '{summary.bounds[0]}', is computed without an image, "
-            "to show the most that a morph could do."
-        )
+        yield f"A bound, such as '{summary.bounds[0]}', is the computed rate of a perfect morph. It has no image."
     if simulated := [
         name for name in context.study.media_of(context.dataset) if context.study.media[name].traits.simulated
     ]:

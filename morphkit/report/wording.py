@@ -87,7 +87,11 @@ def false_matches(context: Context, found: FalseMatches, method: str) -> str:
     alone = context.by_group.one(
         attribute=attribute, group=found.largest, system=found.system, method=method, metric="prodavg_mmpmr_alone"
     )
-    if alone and alone.value is not None and found.largest != group:
-        rate = in_words(alone, digits=0)
-        text += f". With a threshold set on '{found.largest}' subjects alone, {rate} of their {method} morphs pass"
+    overall = context.digital.one(system=found.system, method=method, metric="prodavg_mmpmr")
+    if alone and alone.value is not None and overall and overall.value is not None and found.largest != group:
+        text += (
+            f". With its threshold set on '{found.largest}' subjects alone, {found.system} accepts "
+            f"{in_words(alone, digits=0)} of their {method} morphs, "
+            f"against {format_value(overall.value, digits=0)}% overall"
+        )
     return f"{text}."

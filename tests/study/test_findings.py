@@ -133,7 +133,7 @@ def test_the_verdict_tells_the_planted_effects(study):
     assert text.startswith("good is most at risk: it accepts") and "of strong morphs as both people, at 1% FMR" in text
     assert "clearly more than for weak morphs" in text and "not clearly more" not in text
     assert "'simulated' (a simulation of print and scan) lowers the rate" in text
-    assert "are between 'few' subjects" in text
+    assert "are between 'few' subjects" in text and "on 'many' subjects alone, good accepts" in text
     assert "blind rejects" in text and len(text.split()) <= 120
 
 

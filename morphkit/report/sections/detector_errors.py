@@ -61,11 +61,7 @@ def _how_tested(view: DetectorView) -> Iterator[str]:
         )
     if run.trained_on:
         counts = [f"{count:,} in {medium}" for medium, count in run.unfamiliar.items()]
-        strange = (
-            f" Some images are unlike those that it was trained on ({listed(counts)}); they are counted too."
-            if counts
-            else ""
-        )
+        strange = f" Images unlike its training images are counted like any other: {listed(counts)}." if counts else ""
         yield f"{view.name} was trained on {run.trained_on}.{strange}"
     for training, reason in run.skipped.items():
         yield f"{view.name} could not be trained on {view.trained_on(training)}: {reason}."
@@ -169,13 +165,8 @@ def _tables(context: Context, views: list[DetectorView]) -> Iterator[Table]:
             [*cells, *(view.show(training, medium, metric, end="_worst") for metric in _POINTS)]
             for view, training, medium, cells in cases
         ]
-        yield Table(
-            context.name("detection", "worst"),
-            "Detection errors, worst method",
-            header,
-            rows,
-            _TOO_FEW if _dashed(rows) else "",
-        )
+        note = _TOO_FEW if _dashed(rows) else ""
+        yield Table(context.name("detection", "worst"), "Detection errors, worst method", header, rows, note)
         rows = [
             [*cells, method, *(view.show(training, medium, metric, method) for metric in _POINTS)]
             for view in views
@@ -183,14 +174,8 @@ def _tables(context: Context, views: list[DetectorView]) -> Iterator[Table]:
             for method in view.methods
         ]
         header = [*_CASE, "Method", *_POINTS.values()]
-        yield Table(
-            context.name("detection", "by_method"),
-            "Detection errors by method",
-            header,
-            rows,
-            _TOO_FEW if _dashed(rows) else "",
-            folded=True,
-        )
+        note = _TOO_FEW if _dashed(rows) else ""
+        yield Table(context.name("detection", "by_method"), "Detection errors by method", header, rows, note, True)
     rows = [
         [
             *cells,

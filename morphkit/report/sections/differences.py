@@ -50,7 +50,7 @@ def sections(context: Context) -> list[Section]:
     if not (methods or systems):
         return []
     intro = (
-        f"These are differences in {METRICS[context.summary.headline].label} on digital images. Both rates come from "
+        f"These compare {METRICS[context.summary.headline].label}, for digital images. Both rates come from "
         f"the same subjects, so they can differ clearly even if their own intervals overlap. {ADJUSTED}"
     )
     summary = context.summary

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from morphkit.evaluation.questions import FEWEST_IN_GROUP
 from morphkit.evaluation.results import Results
 from morphkit.evaluation.summary import Difference
-from morphkit.report.blocks import Number, Section, Table, format_value, number
+from morphkit.report.blocks import Block, Number, Section, Table, format_value, number
 from morphkit.report.sections.context import Context
 from morphkit.report.wording import clear, could_miss, false_matches, is_rise, points
 
@@ -14,7 +14,13 @@ _NOTE = (
     "All groups share the threshold that was set on all subjects. A group with a higher FMR tends to have a higher "
     "MMPMR too, so read the two together. A morph or a comparison belongs to a group when both of its subjects do. "
     f"Groups of under {FEWEST_IN_GROUP} subjects have only rough intervals, and are not compared. groups.csv has "
-    "every scenario, and also each group's MMPMR with a threshold set on that group alone."
+    "every scenario, and also each group's MMPMR with a threshold set on that group alone. A dash means that the "
+    "group, or the whole sample, is too small for that figure."
+)
+_SKEWED = (
+    "A threshold that is set for an FMR depends on the few pairs of people whom the system finds most alike. If those "
+    "pairs are mostly in one group, the threshold is strict for everyone else, and fewer of their morphs pass. The "
+    "overall rate then depends on this dataset's mix of people."
 )
 
 
@@ -39,9 +45,9 @@ def _findings(context: Context) -> Iterator[str]:
     found = clear(differences)
     yield from (_stated(context, each) for each in found[:_MOST_STATED])
     if rest := [each for each in differences if each not in found]:
+        which = f"{len(rest)} of the" if found else "any of the"
         yield (
-            f"In {len(rest)} of the {len(differences)} comparisons with the largest group, "
-            "there is no clear difference; "
+            f"There is no clear difference from the largest group in {which} {len(differences)} comparisons; "
             f"{could_miss(rest, who='subjects in each group')}."
         )
 
@@ -62,4 +68,5 @@ def _table(context: Context, system: str, groups: dict[tuple[str, str], Results]
 def sections(context: Context) -> list[Section]:
     groups = {key: Results(rows) for key, rows in context.by_group.frame.groupby(["attribute", "group"], sort=False)}
     tables = [_table(context, system, groups) for system in context.summary.systems]
-    return [Section("By gender and ethnicity", tables, list(_findings(context)))] if groups else []
+    blocks: list[Block] = [*[_SKEWED] * bool(context.summary.false_matches), *tables]
+    return [Section("By gender and ethnicity", blocks, list(_findings(context)))] if groups else []

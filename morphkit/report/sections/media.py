@@ -55,7 +55,7 @@ def _findings(context: Context, media: list[str]) -> Iterator[str]:
                     f"{change_in_words(context, found[0].row)}."
                 )
             else:
-                yield f"{start}, the medium {name} has no clear effect; {could_miss(changes)}."
+                yield f"{start}, the medium {name} has no clear effect in any scenario; {could_miss(changes)}."
             name = f"'{medium}'"
 
 

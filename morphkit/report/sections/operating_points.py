@@ -9,6 +9,11 @@ from morphkit.report.pivot import by_system, in_words, pivot
 from morphkit.report.sections.context import Context
 from morphkit.report.verdict import most_at_risk
 
+_OPTIMISTIC = (
+    "The real cost may be higher: the thresholds are fitted to these morphs, and users are rejected more often when "
+    "their photos are older or poorer than this dataset's."
+)
+
 
 def _show(result: Result | None) -> Number:
     return number(result, digits=3 if result and result.metric.startswith("threshold") else 1)
@@ -39,7 +44,7 @@ def defence_table(context: Context, results: Results, by: list[str], *, threshol
     note = (
         f"'Threshold for {DEFENCE_PERCENTS[0]}%' is the most lenient threshold at which at most {DEFENCE_PERCENTS[0]}% "
         "of the morphs pass (ProdAvg MMPMR). The FNMR beside it is the percentage of genuine users who are then "
-        f"rejected.{context.why_empty('_at_mmpmr')}"
+        f"rejected. {_OPTIMISTIC}{context.why_empty('_at_mmpmr')}"
     )
     return Table(
         context.name("defence"),
@@ -65,4 +70,5 @@ def sections(context: Context) -> list[Section]:
     percents = further_fmrs(context.params.evaluation, fixed=bool(context.summary.fixed_thresholds))
     defence = defence_table(context, context.results, ["system", "method", "scenario"])
     blocks: list[Block] = [defence, *(_at_fmr_table(context, percent) for percent in percents)]
-    return [Section("Other thresholds", blocks, list(_findings(context)))] if defence.rows else []
+    findings = list(_findings(context))
+    return [Section("Other thresholds", blocks, [*findings, _OPTIMISTIC] if findings else [])] if defence.rows else []
