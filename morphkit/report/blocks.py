@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from morphkit.evaluation.results import Result
 from morphkit.images import Image
+
+if TYPE_CHECKING:  # pandas would slow `morphkit sheets ingest`, which writes a page
+    from morphkit.evaluation.results import Result
 
 DASH = "\N{EN DASH}"
 
@@ -19,13 +21,13 @@ class Number:
 
 
 def format_value(value: float, *, digits: int = 1, signed: bool = False) -> str:
-    """A value as text. One that is not 0 or 100 never shows as that."""
+    """A value as text, with more digits if it would otherwise be rounded to 0 or 100."""
     while digits < 6 and value not in (0, 100) and round(value, digits) in (0, 100):
         digits += 1
     return f"{value:{'+' if signed and value else ''},.{digits}f}".replace("-", "\N{MINUS SIGN}")
 
 
-def number(result: Result | None, *, digits: int = 1, signed: bool = False) -> Number:
+def number(result: "Result | None", *, digits: int = 1, signed: bool = False) -> Number:
     if result is None or result.value is None:
         return Number(DASH)
     value, *bounds = (
@@ -46,7 +48,7 @@ class Table:
     rows: Sequence[Sequence[str | Number]]
     note: str = ""
     folded: bool = False  # shown only on a click
-    shown: bool = True  # false for one that repeats another: it is only written to its file
+    shown: bool = True  # if false, it is only written to its file, as when it repeats another table
 
     @property
     def numeric(self) -> list[bool]:
@@ -109,7 +111,7 @@ class Overview:
 
 @dataclass(frozen=True)
 class Chapter:
-    """One dataset's sections. `label` warns of what the data is, and goes on every table and plot."""
+    """One dataset's sections. `label`, such as "synthetic", goes on every table and plot."""
 
     title: str
     sections: Sequence[Section]

@@ -63,7 +63,7 @@ def test_from_printing_to_the_four_scenarios(tmp_path, monkeypatch):
     study.repro()
     assert pending() == 33 and rates().scenarios() == scenarios("inkjet")[:1] and not (run / "scans").exists()
     assert [row.n for row in rates()] == [15]
-    assert "It is in no scenario yet" in (study.folder / "reports/index.html").read_text()
+    assert "This medium has no results yet" in (study.folder / "reports/index.html").read_text()
 
     scan(1, 3)
     study.run("morphkit", "add", run)

@@ -9,6 +9,11 @@ from morphkit.report.pivot import by_system, in_words, pivot
 from morphkit.report.sections.context import Context
 from morphkit.report.verdict import most_at_risk
 
+_OPTIMISTIC = (
+    "The real cost may be higher: the thresholds are fitted to these morphs, and users are rejected more often when "
+    "their photos are older or poorer than this dataset's."
+)
+
 
 def _show(result: Result | None) -> Number:
     return number(result, digits=3 if result and result.metric.startswith("threshold") else 1)
@@ -37,10 +42,16 @@ def defence_table(context: Context, results: Results, by: list[str], *, threshol
         return Number(_show(result).text) if is_threshold and not thresholds else _show(result)
 
     note = (
-        "The loosest threshold at which at most that share of the morphs pass (ProdAvg MMPMR), and the share of "
-        f"genuine users that it rejects (FNMR).{context.why_empty('_at_mmpmr')}"
+        f"'Threshold for {DEFENCE_PERCENTS[0]}%' is the most lenient threshold at which at most {DEFENCE_PERCENTS[0]}% "
+        "of the morphs pass (ProdAvg MMPMR). The FNMR beside it is the percentage of genuine users who are then "
+        f"rejected. {_OPTIMISTIC}{context.why_empty('_at_mmpmr')}"
     )
-    return Table(context.name("defence"), "What defence would cost", *pivot(results, by, columns, show), note)
+    return Table(
+        context.name("defence"),
+        "What it would cost to stop the morphs with the threshold",
+        *pivot(results, by, columns, show),
+        note,
+    )
 
 
 def _findings(context: Context) -> Iterator[str]:
@@ -50,8 +61,8 @@ def _findings(context: Context) -> Iterator[str]:
             threshold, misses = (own.one(metric=name + at_mmpmr(percent)) for name in ("threshold", "fnmr"))
             if threshold and misses and threshold.value is not None:
                 yield (
-                    f"To pass only {percent}% of {top.method} morphs, {top.system} needs a threshold of "
-                    f"{format_value(threshold.value, digits=3)}, which rejects {in_words(misses)} of genuine users."
+                    f"To accept at most {percent}% of {top.method} morphs, {top.system} needs a threshold of "
+                    f"{format_value(threshold.value, digits=3)}. It then rejects {in_words(misses)} of genuine users."
                 )
 
 
@@ -59,4 +70,5 @@ def sections(context: Context) -> list[Section]:
     percents = further_fmrs(context.params.evaluation, fixed=bool(context.summary.fixed_thresholds))
     defence = defence_table(context, context.results, ["system", "method", "scenario"])
     blocks: list[Block] = [defence, *(_at_fmr_table(context, percent) for percent in percents)]
-    return [Section("Other thresholds", blocks, list(_findings(context)))] if defence.rows else []
+    findings = list(_findings(context))
+    return [Section("Other thresholds", blocks, [*findings, _OPTIMISTIC] if findings else [])] if defence.rows else []
