@@ -78,7 +78,7 @@ class TunedNetwork:
 class Finetuned(TimmModel):
     model: ModelName = "resnet18.tv_in1k"
     stages: int = Field(4, ge=1, le=24)
-    steps: int = Field(700, ge=1)
+    steps: int = Field(800, ge=1)
     batch: int = Field(16, ge=2, le=4096, multiple_of=2)
     learning_rate: float = Field(5e-4, gt=0, lt=1)
     folds: int = Field(1, ge=1)  # how many of the study's folds are trained

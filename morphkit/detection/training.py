@@ -15,6 +15,7 @@ from morphkit.errors import MorphkitError
 MOST_PER_CLASS = 10_000
 _INVERSE_PENALTY = 5000  # fixed, so that no test fold has a say in the model; shared among the features
 _LEAST_SPREAD = 1e-6  # of its mean; a feature that varies less is rounding noise
+_SURE_LOGIT = 20  # a score within 3e-9 of 0 or 1
 _SCORED_AT_ONCE = 4096
 
 
@@ -29,7 +30,9 @@ class Classifier:
 
     def score(self, features: NDArray[Any]) -> NDArray[np.float64]:
         logits = (features * self.weights).sum(1) + self.bias  # row by row: the same in any batch
-        return np.exp(-np.logaddexp(0, -logits))
+        # Far from the training, scores would all round to 0 or to 1, and lose the order that error rates need.
+        usual = logits.clip(-_SURE_LOGIT, _SURE_LOGIT)
+        return np.exp(-np.logaddexp(0, -usual - np.arcsinh(logits - usual)))
 
 
 @dataclass(frozen=True)

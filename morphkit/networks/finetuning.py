@@ -16,6 +16,7 @@ from morphkit.networks.backbone import Stages, first_stages
 Batch = tuple[NDArray[np.uint8], NDArray[np.bool_]]
 """N x H x W x 3 images, and which are morphs."""
 
+_PROBE_PX = 64
 _WARM_UP = 0.1  # of the steps
 _WEIGHT_DECAY = 0.05
 _SMOOTHING = 0.1  # keeps a score from saturating on the training subjects
@@ -48,11 +49,21 @@ def state_of(network: nn.Module) -> dict[str, NDArray[Any]]:
     return {name: values.cpu().contiguous().numpy() for name, values in network.state_dict().items()}
 
 
+def _freeze_first_half(network: StageMeans) -> None:
+    """Keep the early stages as they are. Training them would take half as long again, and gains nothing."""
+    maps, weights = network.eval().maps(torch.zeros(1, _PROBE_PX, _PROBE_PX, 3)), list(network.parameters())
+    if frozen := len(maps) // 2:
+        gradients = torch.autograd.grad(maps[frozen - 1].sum(), weights, allow_unused=True)
+        for values, gradient in zip(weights, gradients, strict=True):
+            values.requires_grad_(gradient is None)
+
+
 def finetune(
     network: StageMeans, batches: Iterable[Batch], *, steps: int, rate: float, bfloat16: bool
 ) -> tuple[NDArray[np.float64], float]:
     """Train the network in place on `steps` batches. Returns the weights and the bias of the logit on its output."""
     device = default_device()
+    _freeze_first_half(network)
     *earlier, last = network.network.feature_info.channels()
     head = nn.Linear(last, 1)
     for values in head.parameters():

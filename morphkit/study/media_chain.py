@@ -29,16 +29,8 @@ def _steps(medium: Component[Any]) -> list[Component[Any]]:
 
 
 def computed_medium(medium: Component[Any]) -> Medium | None:
-<<<<<<< HEAD
     """A medium with all that comes before it, as one; None if any of them is printed."""
     steps = [step.model for step in _steps(medium)]
-=======
-    """One medium that applies this medium and all those before it; None if any of them needs printed sheets."""
-    steps = [medium.model]
-    while medium.after:
-        medium = medium.after
-        steps.insert(0, medium.model)
->>>>>>> wording
     return _Chain(tuple(steps)) if all(isinstance(step, Medium) for step in steps) else None
 
 

@@ -3,17 +3,20 @@ from typing import get_args
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
+from scipy.special import expit
 
 from morphkit.detection.augmentation import random_view
 from morphkit.detection.conditions import CONDITIONS
 from morphkit.detection.demorph import Demorph
 from morphkit.detection.familiarity import Familiarity
-from morphkit.detection.framing import reframe, surroundings
+from morphkit.detection.framing import crop, reframe, surroundings
 from morphkit.detection.sharpness import Sharpness
+from morphkit.detection.training import Classifier
 from morphkit.faces.detect import find_face, find_landmarks
 from morphkit.faces.portrait import Portrait
-from morphkit.morph2d.landmark import morph_images
-from morphkit.pipeline.detectors.synthesis import mirrored
+from morphkit.images import write_image
+from morphkit.morph2d.landmark import LandmarkMorpher, morph_images
+from morphkit.pipeline.detectors.synthesis import Order, make_examples, mirrored
 from morphkit.study.detector_settings import ConditionName, DetectionSettings
 from morphkit.study.detector_trials import Training
 
@@ -66,9 +69,28 @@ def test_a_mirrored_faces_landmarks_are_where_the_finder_puts_them(portraits):
 
 
 def test_views_follow_their_seed(portraits):
-    face = surroundings(portraits[0].image, portraits[0].landmarks).image
+    face = surroundings(portraits[0].image, (0, 0, 480))
     views = [random_view(face, 128, np.random.default_rng(seed % 30)) for seed in range(31)]
     assert np.stack(views).shape == (31, 128, 128, 3) and len({view.tobytes() for view in views}) == 30
+
+
+def test_an_example_is_framed_as_a_detector_sees_it_and_differs_from_its_warp_only_by_the_blend(portraits, tmp_path):
+    files = tmp_path / "a.png", tmp_path / "b.png"
+    for file, portrait in zip(files, portraits, strict=False):
+        write_image(file, portrait.image, {})
+        np.save(file.with_suffix(".npy"), portrait.landmarks)
+    morphers = LandmarkMorpher(texture=0), LandmarkMorpher(texture=1, splice="b", alpha=0.3), LandmarkMorpher()
+    *unblended, blended, stored = make_examples([Order(files, each) for each in (*morphers, files[0])])
+    assert all(np.abs(each.warp - each.morph.astype(int)).max() <= 1 for each in unblended)
+    assert np.abs(blended.warp - blended.morph.astype(int)).mean() > 3 and np.array_equal(stored.morph, stored.photo)
+    seen = crop(reframe(portraits[0].image, portraits[0].landmarks)[None], "inner_face")[0]
+    assert np.abs(blended.photo[24:-24, 24:-24] - seen.astype(int)).mean() < 1
+
+
+def test_scores_keep_their_order_far_from_the_training():
+    logits = np.array([-1e5, -900, -800, -19, 0, 3, 19, 40, 41, 900, 1e5])
+    scores = Classifier(np.ones(1), 0).score(logits[:, None])
+    assert (np.diff(scores) > 0).all() and scores == pytest.approx(expit(logits), abs=3e-9)
 
 
 def test_new_samples_are_familiar_and_shifted_ones_are_not():

@@ -13,6 +13,7 @@ from morphkit.detection.trained import load_trained
 from morphkit.images import read_image, write_image
 from morphkit.pipeline.detectors.experiment import Experiment
 from morphkit.pipeline.detectors.network import NetworkTrainer
+from morphkit.pipeline.detectors.synthesis import Material
 from morphkit.pipeline.stages import detection
 from morphkit.study.components import load_study
 from morphkit.study.detector_trials import WARPED
@@ -77,9 +78,10 @@ def test_the_network_learns_from_none_of_the_subjects_that_it_is_tested_on(study
     assert not trained & {row[who] for row in table(study, "finetuned") for who in ("subject", "partner")}
     with chdir(study.folder):
         experiment = Experiment(load_study(), "orl", "finetuned")
-        material = NetworkTrainer(experiment, experiment.detector.model, experiment.folds(1)).material(0)
-    assert [len(photos) for photos in material.photos] == [2] * 3 and len(material.stored["seamless"]) == 3
-    assert not material.without("seamless").stored and not material.without("landmark").morphers
+        orders = NetworkTrainer(experiment, experiment.detector.model, experiment.folds(1)).orders(0)
+    assert list(orders) == list(METHODS)
+    assert {file.stem.split("_")[0] for own in orders.values() for order in own for file in order.photos} <= trained
+    assert list(Material(orders).without("seamless").examples) == ["landmark"]
 
 
 def test_the_saved_network_is_the_one_that_was_tested(study, tmp_path):

@@ -15,6 +15,7 @@ from morphkit.images import read_image, write_image
 from morphkit.pipeline.detectors.documents import gather_documents
 from morphkit.pipeline.detectors.experiment import Experiment
 from morphkit.pipeline.detectors.linear import LinearTrainer
+from morphkit.pipeline.detectors.viewing import Viewer
 from morphkit.pipeline.stages import check, detection, plan, report, results, templates
 from morphkit.pipeline.validation import validate
 from morphkit.study.components import load_study
@@ -291,6 +292,23 @@ def test_a_half_scanned_medium_has_no_warps_and_says_so(copy):
     assert copy.results().one(system="texture@inkjet+simulated") and copy.results().one(system="pair@pretrained")
     assert f"orl,inkjet,landmark,{morphs[1].name},texture,no face found" in Path("reports/failures.csv").read_text()
     assert "There are no warped bona fides in inkjet" in Path("reports/index.html").read_text()
+
+
+@slow
+def test_one_detector_frames_the_images_for_all_and_gets_what_each_would_alone(copy, tmp_path, monkeypatch):
+    monkeypatch.setenv("MORPHKIT_CACHE", str(tmp_path / "empty"))
+    monkeypatch.setenv("MORPHKIT_WORKERS", "1")
+    copy.set(detectors={name: TRAINED[name] for name in ("texture", "timm")}, media={})
+    plan.run("orl")
+    detection.run("orl", "texture")
+    with monkeypatch.context() as patch:
+        patch.setattr(Viewer, "see", None)
+        detection.run("orl", "timm")
+    together = table(copy, "timm")
+    shutil.rmtree(tmp_path / "empty/detection")
+    copy.set(detectors={"timm": TRAINED["timm"]})
+    detection.run("orl", "timm")
+    assert table(copy, "timm") == together
 
 
 @slow

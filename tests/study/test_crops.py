@@ -1,8 +1,12 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from morphkit.errors import SampleError
 from morphkit.files import sha256
+from morphkit.pipeline.stages import media
 from morphkit.study import crops
 from morphkit.study.components import load_study
 from tests.support import tiny_study
@@ -41,3 +45,19 @@ def test_a_medium_must_return_a_colour_image(study_copy):
     study_copy.set(media={"simulated_grey": {"kind": "grey:Grey"}})
     message = study_copy.run("morphkit", "stage", "media", "orl", "simulated_grey", ok=False).stderr
     assert message == "morphkit: simulated_grey must return a uint8 image of H x W x 3, not uint8 (300, 300)\n"
+
+
+def test_a_medium_makes_only_the_images_that_it_has_not_made_before(study_copy, monkeypatch):
+    monkeypatch.chdir(study_copy.folder)
+    monkeypatch.setenv("MORPHKIT_WORKERS", "1")
+    before, made, apply = study_copy.outputs(), [], media._Apply._apply
+    monkeypatch.setattr(media._Apply, "_apply", lambda self, file, data: made.append(file) or apply(self, file, data))
+    media.run("orl", "simulated")
+    assert not made and study_copy.outputs() == before
+    first, second, *_ = sorted(Path("data/images/orl/digital/landmark").glob("*.png"))
+    shutil.copy(second, first)
+    media.run("orl", "simulated")
+    assert made == [f"landmark/{first.name}"]
+    study_copy.set(seed=1)
+    media.run("orl", "simulated")
+    assert len(made) == 1 + len(list(Path("data/images/orl/simulated").rglob("*.png")))
