@@ -55,7 +55,7 @@ def new_orders(photos: Sequence[Sequence[Path]], morpher: QuickMorpher, count: i
     """
 
     def photo(own: Sequence[Path]) -> Path:
-        return own[rng.integers(1, len(own)) if len(own) > 1 and rng.random() < _PROBES else 0]
+        return own[int(rng.integers(1, len(own))) if len(own) > 1 and rng.random() < _PROBES else 0]
 
     pairs = [rng.choice(len(photos), 2, replace=False) for _ in range(count)]
     return [
@@ -113,5 +113,5 @@ class Material:
     def draw(self, rng: Rng) -> tuple[Image, Image]:
         """A bona fide and its morph, by any of the methods."""
         examples = list(self.examples.values())[rng.integers(len(self.examples))]
-        example = examples[rng.integers(len(examples))]
+        example = examples[int(rng.integers(len(examples)))]
         return example.photo if rng.random() < _UNWARPED else example.warp, example.morph
