@@ -1,5 +1,7 @@
 """Per-item work on several cores or machines, with results in order and a bounded number of them in memory."""
 
+import ctypes
+import gc
 import logging
 import os
 import pickle
@@ -7,6 +9,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -24,11 +27,13 @@ Submit = Callable[[list[Any]], Callable[[], list[Any]]]
 _MAX_DEFAULT_WORKERS = 16
 _CHUNKS_AHEAD = 4
 _RETRIES = 3
+_MMAP_BYTES, _TRIM_BYTES = 2**25, 2**28
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 _WORKER_ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"),
     # glibc would hand each image's memory back, and fault it in again for the next.
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+    "MALLOC_MMAP_THRESHOLD_": str(_MMAP_BYTES),
+    "MALLOC_TRIM_THRESHOLD_": str(_TRIM_BYTES),
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # huge pages, where the kernel offers them, save another 5%
 }
 
@@ -68,10 +73,26 @@ def _task(work: Callable[[Any], Any]) -> Callable[[list[Any]], list[Any]]:
     return partial(_run_chunk, bytes(dumps(work)), Path.cwd())
 
 
+def keep_freed_memory() -> None:
+    """Give this process the workers' settings of glibc's allocator. A network frees its large maps at each step."""
+    libc = ctypes.CDLL(None)
+    with suppress(AttributeError):  # another C library
+        libc.mallopt(_M_MMAP_THRESHOLD, _MMAP_BYTES)
+        libc.mallopt(_M_TRIM_THRESHOLD, _TRIM_BYTES)
+
+
+def _collect_less() -> None:
+    """As `cli.main` does: imports make millions of objects and no garbage."""
+    gc.set_threshold(100_000)
+
+
 def _local(work: Callable[[Any], Any], workers: int) -> Submit:
     from loky import get_reusable_executor
 
-    pool, task = get_reusable_executor(workers, timeout=20, env=_WORKER_ENVIRONMENT), _task(work)
+    pool, task = (
+        get_reusable_executor(workers, timeout=20, initializer=_collect_less, env=_WORKER_ENVIRONMENT),
+        _task(work),
+    )
     return lambda chunk: pool.submit(task, chunk).result
 
 

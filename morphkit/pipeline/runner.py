@@ -8,6 +8,7 @@ from pathlib import Path
 
 from morphkit.errors import MorphkitError
 from morphkit.files import read_json, sha256
+from morphkit.parallel import keep_freed_memory
 from morphkit.pipeline import links
 from morphkit.pipeline.sharing import check_sharing
 from morphkit.study.components import load_study
@@ -49,5 +50,6 @@ def run_stage(name: str, *arguments: str) -> None:
         import_module(module).run()
         return
     _guard()
+    keep_freed_memory()
     with noting_side_files(partial(_watched, list(arguments))):
         import_module(module).run(*arguments)

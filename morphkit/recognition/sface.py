@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphkit.assets import Download, Requirement
+from morphkit.device import chosen_precision
 from morphkit.errors import MorphkitError
 from morphkit.recognition import Comparator, check_crops
 from morphkit.settings import Settings
@@ -25,7 +26,7 @@ class SFace(Settings):
     metric: ClassVar[Comparator] = "cosine"
 
     weights: Path | None = None
-    precision: Literal["float32", "float16", "bfloat16"] = "float32"
+    precision: Literal["auto", "float32", "float16", "bfloat16"] = "float32"
 
     def weight_files(self) -> list[Path]:
         return [self.weights or _WEIGHTS.fetch()]
@@ -42,13 +43,13 @@ class SFace(Settings):
         from morphkit.networks.batches import ready
         from morphkit.networks.sface import load_sface
 
-        return ready(load_sface(path, getattr(torch, self.precision)))
+        return ready(load_sface(path, getattr(torch, chosen_precision(self.precision))))
 
     def embed(self, crops: NDArray[np.uint8]) -> NDArray[np.float32]:
         network, crops = self.network, check_crops(crops, 112)
         from morphkit.networks.batches import run_batched
 
-        templates = run_batched(network, crops, cpu_batch=4 if self.precision == "float32" else 8)
+        templates = run_batched(network, crops, cpu_batch=4 if chosen_precision(self.precision) == "float32" else 8)
         if not np.isfinite(templates).all():  # it would otherwise count as the photo's failure to acquire
             raise MorphkitError(f"sface: the network overflows in {self.precision}")
         return templates

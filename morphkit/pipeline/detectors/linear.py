@@ -1,5 +1,6 @@
 """A detector with fixed features: a classifier in each fold, and one on all subjects to deploy."""
 
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from morphkit.detection import Fitted
 from morphkit.detection.card import TrainedOn
 from morphkit.detection.folds import Folds
 from morphkit.detection.training import Examples, OneClassError, fit_to_all, held_out_scores
+from morphkit.parallel import worker_count
 from morphkit.pipeline.detectors.cards import save_model, trained_on
 from morphkit.pipeline.detectors.experiment import Experiment
 from morphkit.study.detector_model import model_of
@@ -19,6 +21,8 @@ from morphkit.study.detector_scores import DetectorScores
 from morphkit.study.detector_trials import WARPED, Training, plan_trainings
 from morphkit.study.layout import BONA_FIDE, DIGITAL
 from morphkit.study.progress import say, track
+
+_MOST_AT_ONCE = 4  # trainings; each holds a copy of its features
 
 
 class LinearTrainer:
@@ -36,17 +40,14 @@ class LinearTrainer:
             np.array([trial.training_medium for trial in self.trials]),
         )
         self.tests = folds.tests(self.examples.owners, self.examples.is_morph)
-        self._done: dict[bytes, tuple[NDArray[np.float64], Fitted]] = {}
 
     def chosen(self, training: Training) -> NDArray[np.bool_]:
         return np.array([training.includes(trial) for trial in self.trials])
 
     def _train(self, training: Training) -> tuple[NDArray[np.float64], Fitted]:
-        """The folds' scores, and the fit to all. Of two methods, leaving one out is training on the other."""
-        if (key := (chosen := self.chosen(training)).tobytes()) not in self._done:
-            scores = held_out_scores(self.examples, chosen, self.folds, self.tests)
-            self._done[key] = scores, fit_to_all(self.examples, chosen)
-        return self._done[key]
+        """The folds' scores, and the fit to all."""
+        chosen = self.chosen(training)
+        return held_out_scores(self.examples, chosen, self.folds, self.tests), fit_to_all(self.examples, chosen)
 
     def _seen(self, training: Training) -> TrainedOn:
         rows = self.chosen(training) & self.examples.usable
@@ -67,10 +68,15 @@ class LinearTrainer:
         trainings = plan_trainings(experiment.plan, experiment.settings, experiment.simulations)
         done: dict[Training, tuple[NDArray[Any], Fitted]] = {}
         import_module("sklearn.linear_model")  # the limit reaches only the libraries that are loaded
-        with threadpool_limits(1):  # sums, and so the scores' last digits, would follow the number of cores
+        # Each training has one thread: sums, and so the scores' last digits, would follow the number of cores.
+        with threadpool_limits(1), ThreadPoolExecutor(min(worker_count(), _MOST_AT_ONCE)) as pool:
+            # Of two methods, leaving one out is training on the other.
+            keys = {training: self.chosen(training).tobytes() for training in trainings}
+            distinct = {key: training for training, key in keys.items()}
+            started = {key: pool.submit(self._train, training) for key, training in distinct.items()}
             for training in track(trainings, "Training", len(trainings)):
                 try:
-                    done[training] = self._train(training)
+                    done[training] = started[keys[training]].result()
                 except OneClassError as error:
                     if training == Training((DIGITAL,)):
                         raise OneClassError(f"{error}; add subjects or pairs, or raise detection.groups") from None

@@ -31,6 +31,7 @@ media:
 recognizers:
   sface:
     kind: sface
+    precision: auto
   dlib:
     kind: dlib
   densenet:
