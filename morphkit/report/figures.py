@@ -1,6 +1,5 @@
 """Drawing a plot, for the page and as a PDF, with the same bytes every time."""
 
-import gc
 import io
 import textwrap
 from collections.abc import Sequence
@@ -53,7 +52,6 @@ def render(plot: Plot, title: str) -> Drawn:
 
 
 def _render_job(job: tuple[Plot, str]) -> Drawn:
-    gc.set_threshold(100_000)  # with Python's default, a worker spends a third of its time collecting garbage
     return render(*job)
 
 
