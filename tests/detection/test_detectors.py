@@ -8,7 +8,7 @@ from safetensors.numpy import load_file, save_file
 from morphkit import MorphkitError, PhotoDetector, detect_photo
 from morphkit.detection import run_detector
 from morphkit.detection.backbone import Backbone
-from morphkit.detection.card import Card
+from morphkit.detection.card import Card, ModelRecord
 from morphkit.detection.differential import Differential
 from morphkit.detection.framing import reframe
 from morphkit.detection.onnx import OnnxDetector
@@ -85,6 +85,10 @@ def test_the_pinned_backbone_tells_a_face_from_its_blend(portraits):
     a, b = (reframe(each.image, each.landmarks) for each in portraits[:2])
     face, shifted, blend = backbone.features(np.stack([a, np.roll(a, 1, 0), a // 2 + b // 2]))
     assert face.shape == (512,) and np.linalg.norm(face - blend) > 2 * np.linalg.norm(face - shifted)
+
+
+def test_a_card_from_before_the_setting_keeps_timm_in_float32():
+    assert ModelRecord(kind="timm", settings={}, weights={}).settings == {"precision": "float32"}
 
 
 def test_cosine_templates_count_by_direction_alone():
@@ -186,7 +190,8 @@ def test_other_files_are_refused(photo):
     for changed, card, cause in [
         ({}, None, "not a whole detector"),
         ({}, {"morphkit_detector": "{}"}, "card is damaged"),
-        ({"format": np.array([3])}, {"morphkit_detector": "{}"}, "has format 3"),
+        ({"format": np.array([4])}, {"morphkit_detector": "{}"}, "has format 4"),
+        ({"format": np.array([2]), "network.x": np.ones(1)}, {"morphkit_detector": "{}"}, "train it again"),
     ]:
         save_file(tensors | changed, model, card)
         with pytest.raises(MorphkitError, match=cause):
