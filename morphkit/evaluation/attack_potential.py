@@ -16,8 +16,6 @@ def _add_group(found: Evaluation, group: str, systems: list[str], scenario: Scen
     for method in found.plan.methods_in(scenario):
         if not all(method in found.attempts[system, scenario] for system in systems):
             continue  # a bound, which a system without templates does not have
-        if not all(method in found.attempts[each, scenario] for each in systems):
-            continue  # a bound needs templates, which a system may not give
         case, attempts = (
             found.case(method, scenario, group),
             [found.attempts[each, scenario][method] for each in systems],

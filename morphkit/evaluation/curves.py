@@ -6,7 +6,7 @@ from morphkit.evaluation.state import Evaluation, Scored
 from morphkit.evaluation.summary import Curves, Points
 from morphkit.metrics.det import det_curve
 from morphkit.metrics.tally import Tally, oriented
-from morphkit.metrics.vulnerability import Attempts, morph_rates
+from morphkit.metrics.vulnerability import Attempts, prodavg_rates
 
 _BINS = 60
 _FMR_PERCENTS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10)
@@ -29,6 +29,7 @@ def add_curves(found: Evaluation, scored: Scored) -> None:
     classes |= {method: each.scores[~np.isnan(each.scores)] for method, each in scores.morphs.items()}
     classes = {name: oriented(values, scores.higher_is_match) for name, values in classes.items()}
     edges = np.histogram_bin_edges(np.concatenate(list(classes.values())), _BINS)
+    weights = {"non-mated": non_mated.weights}
     curves = Curves(
         system=scored.system,
         scenario=scored.scenario,
@@ -36,7 +37,7 @@ def add_curves(found: Evaluation, scored: Scored) -> None:
         threshold=None if np.isnan(threshold) else float(oriented(threshold, scores.higher_is_match)),
         det=det_curve(mated, non_mated).round(6).tolist(),
         mmpmr={
-            method: np.column_stack([fmr, morph_rates(each, thresholds)["prodavg_mmpmr"]]).round(6).tolist()
+            method: np.column_stack([fmr, prodavg_rates(each, [thresholds], None)[0]]).round(6).tolist()
             for method, each in scores.morphs.items()
         },
         separation={
@@ -45,6 +46,9 @@ def add_curves(found: Evaluation, scored: Scored) -> None:
             if method not in found.plan.controls
         },
         edges=edges.tolist(),
-        counts={name: np.histogram(values, edges)[0].tolist() for name, values in classes.items()},
+        counts={
+            name: np.histogram(values, edges, weights=weights.get(name))[0].astype(int).tolist()
+            for name, values in classes.items()
+        },
     )
     found.summary.curves.append(curves)

@@ -11,7 +11,7 @@ from morphkit.evaluation.demographics import add_demographics
 from morphkit.evaluation.detectors import add_detectors
 from morphkit.evaluation.differences import add_differences
 from morphkit.evaluation.dimensions import add_dimensions
-from morphkit.evaluation.export import export_morphs, export_verification
+from morphkit.evaluation.export import Exporter
 from morphkit.evaluation.fidelity import add_fidelity
 from morphkit.evaluation.gallery import add_gallery
 from morphkit.evaluation.losses import add_colourless, add_counts, add_failures
@@ -52,18 +52,15 @@ _FINAL_STEPS: list[Callable[[Evaluation], None]] = [
 ]
 
 
-def _evaluate_scenario(found: Evaluation, scenario: Scenario, out: Path) -> None:
-    scores = {
-        system: score(found.plans[system], store, scenario, found.study.params.seed)
-        for system, store in found.systems.items()
-    }
-    for system, own in scores.items():
-        scored = Scored(found, system, scenario, own)
-        found.thresholds[system, scenario], found.attempts[system, scenario] = scored.threshold, own.morphs
+def _evaluate_scenario(found: Evaluation, scenario: Scenario, export: Exporter) -> None:
+    for system, store in found.systems.items():
+        scored = Scored(found, system, scenario, score(found.plans[system], store, scenario, found.study.params.seed))
+        found.thresholds[system, scenario], found.attempts[system, scenario] = scored.threshold, scored.scores.morphs
         for step in _SCENARIO_STEPS:
             step(found, scored)
-        export_verification(out / "verification" / f"{system}.csv", found.plans[system], own)
-    export_morphs(out, found.plans, scores, {system: found.thresholds[system, scenario][0] for system in scores})
+        export.verification(scored)
+        del scored  # before the next system's scores take its place in memory
+    export.morphs(scenario)
 
 
 def evaluate(study: Study, dataset: str, out: Path) -> Evaluation:
@@ -71,8 +68,9 @@ def evaluate(study: Study, dataset: str, out: Path) -> Evaluation:
     found = Evaluation(study, dataset)
     if not (found.plan.references and found.plan.probes):
         raise MorphkitError(f"{dataset}: the media have no reference and probe in common; scan more, or drop one")
+    export = Exporter(found, out / "scores")
     for scenario in found.plan.scenarios if found.systems else ():
-        _evaluate_scenario(found, scenario, out / "scores" / "-".join(scenario))
+        _evaluate_scenario(found, scenario, export)
     for step in _FINAL_STEPS:
         step(found)
     found.summary.write(out)

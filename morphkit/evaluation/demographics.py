@@ -1,5 +1,6 @@
 """Rates by gender and by ethnicity."""
 
+from morphkit.metrics.scenario import among
 from collections import defaultdict
 from functools import partial
 
@@ -23,9 +24,10 @@ def largest_groups(plan: ComparisonPlan) -> dict[str, str]:
     return {attribute: group for attribute, group, _ in by_size}
 
 
-def _add_rates(found: Evaluation, scored: Scored, group: Group, members: NDArray[np.bool_]) -> None:
+def _add_rates(found: Evaluation, scored: Scored, group: Group, members: NDArray[np.bool_]) -> tuple[int, int]:
+    """Add a group's rates. Returns the numbers of its false matches and of its non-mated comparisons."""
     add, threshold = partial(found.collector.add_to_group, group), scored.threshold
-    mated, non_mated = scored.scores.bona_fide.among(members).tallies(found.draws)
+    mated, non_mated = among(scored.scores.bona_fide, members).tallies(found.draws)
     add(scored.case(), METRICS["fnmr"], Rate(mated.percent_not_above(threshold), mated.count, mated.subjects))
     add(scored.case(), METRICS["fmr"], Rate(non_mated.percent_above(threshold), non_mated.count, non_mated.subjects))
     alone = scored.scenario == DIGITAL_SCENARIO and scored.sets_threshold
@@ -37,6 +39,7 @@ def _add_rates(found: Evaluation, scored: Scored, group: Group, members: NDArray
             rates["prodavg_mmpmr_alone"] = prodavg_rates(own, within, found.draws)[0]
         for name, values in rates.items():
             add(scored.case(method), METRICS[name], Rate(values, len(own), own.subjects))
+    return int(non_mated.above(threshold)[0]), non_mated.count + non_mated.failures
 
 
 def _add_differences(found: Evaluation, scored: Scored, group: Group, base: Group) -> None:
@@ -47,36 +50,25 @@ def _add_differences(found: Evaluation, scored: Scored, group: Group, base: Grou
         found.collector.add_to_group(group, case, metric.difference("_difference_from_largest"), difference)
 
 
-def _add_false_matches(found: Evaluation, scored: Scored, largest: dict[str, str]) -> None:
+def _add_false_matches(found: Evaluation, scored: Scored, largest: dict[str, str], counts: dict[Group, tuple[int, int]]) -> None:
     """Note each group that has most of the false matches, and over twice its share of the comparisons within groups."""
-    bona_fide = scored.scores.bona_fide
-    non_mated = bona_fide.select(bona_fide.subjects[:, 0] != bona_fide.subjects[:, 1])
-    total = int((non_mated.scores > scored.threshold[0]).sum())
-    within = defaultdict[str, dict[str, NDArray[np.float64]]](dict)
-    for attribute, group, members in found.plan.groups():
-        within[attribute][group] = non_mated.among(members).scores
-    for attribute, groups in within.items():
-        for group, scores in groups.items():
-            count = int((scores > scored.threshold[0]).sum())
-            is_most = count >= _FEWEST_FALSE_MATCHES and 2 * count > total
-            if is_most and count / total > 2 * len(scores) / sum(map(len, groups.values())):
-                found.summary.false_matches.append(
-                    FalseMatches(
-                        system=scored.system,
-                        group=(attribute, group),
-                        count=count,
-                        total=total,
-                        largest=largest[attribute],
-                    )
-                )
+    total = int(scored.tallies[1].above(scored.threshold)[0])
+    for group, (count, compared) in counts.items():
+        within_groups = sum(each for (attribute, _), (_, each) in counts.items() if attribute == group[0])
+        if count >= _FEWEST_FALSE_MATCHES and 2 * count > total and count / total > 2 * compared / within_groups:
+            found.summary.false_matches.append(
+                FalseMatches(system=scored.system, group=group, count=count, total=total, largest=largest[group[0]])
+            )
 
 
 def add_demographics(found: Evaluation, scored: Scored) -> None:
     """Add each group's rates at the threshold of all subjects. A comparison is in a group if both its subjects are."""
-    for attribute, group, members in found.plan.groups():
-        _add_rates(found, scored, (attribute, group), members)
+    counts = {
+        (attribute, group): _add_rates(found, scored, (attribute, group), members)
+        for attribute, group, members in found.plan.groups()
+    }
     if scored.scenario == DIGITAL_SCENARIO and (largest := largest_groups(found.plan)):
-        _add_false_matches(found, scored, largest)
+        _add_false_matches(found, scored, largest, counts)
         for attribute, group, _ in found.plan.groups():
             if group != largest[attribute]:
                 _add_differences(found, scored, (attribute, group), (attribute, largest[attribute]))

@@ -47,14 +47,15 @@ def _system_figures(
     threshold, digital = np.empty(0), Figures()
     for curves in (each for each in summary["curves"] if each["system"] == system and each["scenario"][1] == DIGITAL):
         enrolled, higher = curves["scenario"][0], curves["higher_is_match"]
-        scores = revision.scores(dataset, system, (enrolled, DIGITAL), list(curves["mmpmr"]), subjects, higher)
-        mated, non_mated = scores.bona_fide.tallies(draws)
+        bona_fides = revision.bona_fides(dataset, system, (enrolled, DIGITAL), higher)
+        mated, non_mated = bona_fides.among(subjects).tallies(draws)
         if fixed is not None:
             threshold = np.full(draws.shape[1], oriented(fixed, higher))
         elif enrolled == DIGITAL or settings.threshold == "scenario":
             threshold = non_mated.threshold_at(settings.fmr_percent)
         yield ("", enrolled, "fnmr"), mated.percent_not_above(threshold)
-        for method, attempts in scores.morphs.items():
+        for method in curves["mmpmr"]:
+            attempts = revision.attempts(dataset, system, (enrolled, DIGITAL), method, subjects, higher)
             rates = morph_rates(attempts, threshold, draws)
             digital.setdefault(method, rates["prodavg_mmpmr"])
             rates["prodavg_mmpmr_change"] = rates["prodavg_mmpmr"] - digital[method]
@@ -88,9 +89,8 @@ def _paired(old: Revision, new: Revision, dataset: str) -> tuple[list[Figures], 
     """Both revisions' figures on the same draws of their common subjects, and how many those are."""
     if stored := _stored(old, new, dataset):
         return stored, new.record(dataset, "summary.json")["subjects"]
-    known = [
-        each.subjects(dataset, each.record(dataset, "summary.json")["lead"], DIGITAL_SCENARIO) for each in (old, new)
-    ]
+    leads = ((each, each.record(dataset, "summary.json")["lead"]) for each in (old, new))
+    known = [set(each.bona_fides(dataset, lead, DIGITAL_SCENARIO, True).names) for each, lead in leads]
     if len(subjects := sorted(known[0] & known[1])) < 2:
         return [{}, {}], 0
     draws = draw_subjects(len(subjects), draws=new.settings.draws, seed=new.seed)

@@ -1,72 +1,159 @@
-"""A study's scores, in the files that `morphkit metrics` and MAP's own program read."""
+"""A study's scores, in the files that `morphkit metrics` and MAP's own program read.
 
-from collections.abc import Iterator
-from itertools import chain, product
+No file passes the limits of `morphkit metrics`. Where the usual one would, a note says what there is in its place.
+"""
+
+from morphkit.metrics.vulnerability import Attempts
+import csv
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from morphkit.evaluation.scoring import Scores
-from morphkit.files import write_json
+from morphkit.evaluation.all_pairs import AllPairs
+from morphkit.evaluation.kept_scores import write_kept
+from morphkit.evaluation.state import Evaluation, Scored
+from morphkit.files import staged_file, write_bytes, write_json
+from morphkit.metrics.scenario import Comparisons
 from morphkit.metrics.tally import oriented
-from morphkit.study.plan import ComparisonPlan
-from morphkit.tables import text_cell, write_rows
+from morphkit.study.comparisons import bona_fide_pairs
+from morphkit.study.plan import Scenario
+from morphkit.tables import MAX_ROWS, MAX_TABLE_BYTES, text_cell
 
-_VERIFICATION = ("reference_subject", "reference", "probe_subject", "probe", "score")
-_MORPHS = ("system", "morph", "subject", "attempt", "probe", "score")
-
-
-def export_verification(path: Path, plan: ComparisonPlan, scores: Scores) -> None:
-    references, probes = (
-        [(text_cell(entry.subject), text_cell(entry.name)) for entry in entries]
-        for entries in (plan.references, plan.probes)
-    )
-    values = map(float, oriented(scores.bona_fide.scores, scores.higher_is_match))
-    chosen = None if scores.pairs is None else ((references[a], probes[b]) for a, b in scores.pairs.tolist())
-    rows = ((*a, *b, value) for (a, b), value in zip(chosen or product(references, probes), values, strict=True))
-    write_rows(path, chain([_VERIFICATION], rows))
+SAMPLE_ROWS = 500_000  # of a verification file that cannot hold every comparison
+_VERIFICATION = "reference_subject,reference,probe_subject,probe,score\n"
+_MORPHS = "system,morph,subject,attempt,probe,score\n"
+_SCORE_BYTES = 25  # the longest that a score is written, with its line's end
+_ROWS_AT_ONCE = 50_000
 
 
-def _rows(plan: ComparisonPlan, method: str, scores: Scores) -> Iterator[tuple[object, object, list[float]]]:
-    """Each morph and contributor, as cells, with the scores against that contributor's probes."""
-    attempts = scores.morphs[method]
-    native = oriented(attempts.scores, scores.higher_is_match)
-    for entry, values, counts in zip(plan.morphs[method], native, attempts.probes.tolist(), strict=True):
-        for subject, row, count in zip((entry.subject, entry.partner), values.tolist(), counts, strict=True):
-            yield text_cell(entry.name), text_cell(subject), row[:count]
+def _size(text: str) -> int:
+    return len(text.encode())
 
 
-def _probe_cells(plan: ComparisonPlan) -> dict[object, list[object]]:
-    probes: dict[object, list[object]] = {}
-    for entry in plan.probes:
-        probes.setdefault(text_cell(entry.subject), []).append(text_cell(entry.name))
-    return probes
+def _fits(rows: int, size: int) -> bool:
+    """Whether `morphkit metrics` takes so many rows under a header, with names of that size in all."""
+    return rows < MAX_ROWS and size + (rows + 3) * _SCORE_BYTES <= MAX_TABLE_BYTES
 
 
-def export_morphs(
-    folder: Path, plans: dict[str, ComparisonPlan], systems: dict[str, Scores], thresholds: dict[str, float]
-) -> None:
-    """Write a folder in MAP's format and a long CSV for each method, and the thresholds that the sample resolves."""
-    probes = {system: _probe_cells(plan) for system, plan in plans.items()}
-    for method in dict.fromkeys(method for scores in systems.values() for method in scores.morphs):
-        found = {
-            system: list(_rows(plans[system], method, scores))
-            for system, scores in systems.items()
-            if method in scores.morphs
-        }
-        for system, rows in found.items():
-            lines = ((morph, subject, *values) for morph, subject, values in rows)
-            write_rows(folder / "map" / method / f"{system}.txt", lines, separator="\t")
-        long_rows = (
-            (system, morph, subject, attempt + 1, probes[system][subject][attempt], value)
-            for system, rows in found.items()
-            for morph, subject, values in rows
-            for attempt, value in enumerate(values)
+def _write(path: Path, header: str, lines: Iterable[str]) -> None:
+    with staged_file(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        file.write(header)
+        file.writelines(lines)
+
+
+def _rows(*columns: NDArray[np.generic]) -> Iterator[tuple]:
+    """The rows of some arrays, as Python's own numbers."""
+    for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
+        yield from zip(*(column[start : start + _ROWS_AT_ONCE].tolist() for column in columns), strict=True)
+
+
+class Exporter:
+    """Writes one dataset's scores under a folder, with a folder for each scenario."""
+
+    def __init__(self, found: Evaluation, folder: Path) -> None:
+        self._found, self._folder = found, folder
+        self._cells = cache(self._quoted)
+
+    @staticmethod
+    def _quoted(separator: str, *texts: str) -> str:
+        """The cells as they stand in a row, with the separator after each."""
+        writer = csv.writer(SimpleNamespace(write=str), delimiter=separator, lineterminator="\n")
+        return writer.writerow([*map(text_cell, texts), ""])[:-1]
+
+    def _note(self, note: str) -> None:
+        if note not in (notes := self._found.summary.export_notes):
+            notes.append(note)
+            write_bytes(self._folder / "README.txt", "\n\n".join(notes).encode() + b"\n")
+
+    def verification(self, scored: Scored) -> None:
+        """Write a system's bona fide scores. If they are too many: a sample, and what `morphkit diff` needs."""
+        plan, scores, bona_fide = self._found.plans[scored.system], scored.scores, scored.scores.bona_fide
+        path = self._folder / "-".join(scored.scenario) / "verification" / f"{scored.system}.csv"
+        first, second = (
+            [self._cells(",", entry.subject, entry.name) for entry in role] for role in (plan.references, plan.probes)
         )
-        write_rows(folder / "morphs" / f"{method}.csv", chain([_MORPHS], long_rows))
-    resolved = {
-        system: [float(oriented(threshold, higher := systems[system].higher_is_match)), higher]
-        for system, threshold in thresholds.items()
-        if not np.isnan(threshold)
-    }
-    write_json(folder / "thresholds.json", resolved)
+        mated, non_mated = (tally.count + tally.failures for tally in scored.tallies)
+        widest = max(map(_size, first)) + max(map(_size, second))
+        count, seed = non_mated, self._found.study.params.seed
+        if not _fits(mated + non_mated, (mated + non_mated) * widest):
+            count = min(non_mated, SAMPLE_ROWS, max(MAX_TABLE_BYTES // (widest + _SCORE_BYTES) - mated - 3, 0))
+            write_kept(path.with_suffix(".npz"), bona_fide, list(plan.subjects))
+            path = path.with_stem(f"{scored.system}-sample")
+            self._note(
+                f"verification/{path.name} holds every mated score, and a random {count:,} of the {non_mated:,} "
+                "non-mated ones: all of them would be too many for `morphkit metrics`. The results use all of them."
+            )
+        if isinstance(bona_fide, AllPairs):
+            values = bona_fide.listed(pairs := bona_fide_pairs(plan, count, seed)).scores
+        else:
+            assert isinstance(bona_fide, Comparisons) and scores.pairs is not None
+            others = np.flatnonzero(bona_fide.subjects[:, 0] != bona_fide.subjects[:, 1])
+            dropped = np.random.default_rng(seed).permutation(others)[count:]
+            pairs, values = (np.delete(each, dropped, 0) for each in (scores.pairs, bona_fide.scores))
+        rows = _rows(*pairs.T, oriented(values, scores.higher_is_match))
+        _write(path, _VERIFICATION, (f"{first[a]}{second[b]}{value}\n" for a, b, value in rows))
+
+    def _contributors(self, system: str, method: str, separator: str) -> list[str]:
+        """The cells of each morph with each of its contributors."""
+        cells, morphs = self._cells, self._found.plans[system].morphs[method]
+        return [
+            cells(separator, morph.name) + cells(separator, who)
+            for morph in morphs
+            for who in (morph.subject, morph.partner)
+        ]
+
+    def _map_lines(self, system: str, method: str, attempts: Attempts, texts: list[str]) -> Iterator[str]:
+        remaining, counts = iter(texts), attempts.probes.ravel().tolist()
+        for start, count in zip(self._contributors(system, method, "\t"), counts, strict=True):
+            yield start + "\t".join(islice(remaining, count)) + "\n"
+
+    def _long_starts(self, system: str, method: str) -> Iterator[str]:
+        """Each row of a system's long table, up to its score."""
+        plan, probes = self._found.plans[system], dict[str, list[str]]()
+        for entry in plan.probes:
+            own = probes.setdefault(entry.subject, [])
+            own.append(f"{len(own) + 1},{self._cells(',', entry.name)}")
+        subjects = (who for morph in plan.morphs[method] for who in (morph.subject, morph.partner))
+        for start, who in zip(self._contributors(system, method, ","), subjects, strict=True):
+            for probe in probes[who]:
+                yield f"{system},{start}{probe}"
+
+    def _method(self, folder: Path, method: str, systems: dict[str, Attempts]) -> None:
+        """Write a method's scores in MAP's format and, if they fit in one file, as a long table."""
+        count, lines = sum(int(attempts.probes.sum()) for attempts in systems.values()), list[str]()
+        for system, attempts in systems.items():
+            higher = self._found.systems[system].system.higher_is_match
+            texts = list(map(str, oriented(attempts.scores[attempts.real], higher).tolist()))
+            _write(folder / "map" / method / f"{system}.txt", "", self._map_lines(system, method, attempts, texts))
+            if count < MAX_ROWS:
+                starts = self._long_starts(system, method)
+                lines.append("".join(f"{start}{text}\n" for start, text in zip(starts, texts, strict=True)))
+        if count < MAX_ROWS and _size(_MORPHS) + sum(map(_size, lines)) <= MAX_TABLE_BYTES:
+            _write(folder / "morphs" / f"{method}.csv", _MORPHS, lines)
+        else:
+            self._note(
+                f"morphs/{method}.csv is not written, as it would be too large for `morphkit metrics`. "
+                f"The same scores are in map/{method}/."
+            )
+
+    def morphs(self, scenario: Scenario) -> None:
+        """Write each method's scores, and the thresholds that the sample resolves."""
+        found, folder = self._found, self._folder / "-".join(scenario)
+        resolved = {
+            system: [float(oriented(threshold, higher := store.system.higher_is_match)), higher]
+            for system, store in found.systems.items()
+            if not np.isnan(threshold := found.thresholds[system, scenario][0])
+        }
+        write_json(folder / "thresholds.json", resolved)
+        systems = {system: found.attempts[system, scenario] for system in found.systems}
+        for method in dict.fromkeys(method for methods in systems.values() for method in methods):
+            own = {system: methods[method] for system, methods in systems.items() if method in methods}
+            self._method(folder, method, own)
+            if len(own) < len(systems):  # a system without templates has no scores for a bound
+                thresholds = {system: each for system, each in resolved.items() if system in own}
+                write_json(folder / f"thresholds-{method}.json", thresholds)

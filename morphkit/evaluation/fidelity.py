@@ -1,27 +1,54 @@
 """FID and KID between each method's morphs and the bona fides."""
 
-from itertools import product
+from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from morphkit.evaluation.state import Evaluation
 from morphkit.metrics.definitions import METRICS
-from morphkit.metrics.fidelity import frechet_distance, kernel_distance
-from morphkit.study.image_sets import IndexEntry
+from morphkit.metrics.fidelity import FeatureSet
+from morphkit.study.layout import BONA_FIDE
 from morphkit.study.templates import TemplateStore
 
-
-def _features(store: TemplateStore, medium: str, entries: list[IndexEntry]) -> np.ndarray:
-    found = store.templates(medium, entries)
-    return found[~np.isnan(found[:, 0])]
+_MOST_PAIRS = 10_000**2  # for each of KID's means
 
 
-def _distances(a: np.ndarray, b: np.ndarray) -> dict[str, float | None]:
-    enough = min(len(a), len(b)) >= 2
-    return {
-        name: float(f"{distance(a, b):.7g}") if enough else None
-        for name, distance in (("fid", frechet_distance), ("kid", kernel_distance))
-    }
+def _distances(a: FeatureSet, b: FeatureSet) -> tuple[dict[str, float | None], float]:
+    """FID and KID, and the bound on KID's error."""
+    if min(len(a), len(b)) < 2:
+        return {"fid": None, "kid": None}, 0
+    kid, bound = a.kernel_distance(b)
+    return {"fid": float(f"{a.frechet_distance(b):.7g}"), "kid": float(f"{kid:.7g}")}, bound
+
+
+def _add_extractor(found: Evaluation, extractor: str, store: TemplateStore) -> None:
+    plan, add, seed = found.plan, found.collector.add_value, found.study.params.seed
+
+    def rows(medium: str, name: str) -> NDArray[np.int64]:
+        every = store.rows(medium, plan.references + plan.probes if name == BONA_FIDE else plan.morphs[name])
+        return every[every >= 0]
+
+    @cache
+    def features(medium: str, name: str) -> FeatureSet:
+        return FeatureSet(store.at, rows(medium, name), _MOST_PAIRS, seed)
+
+    @cache
+    def floor(medium: str) -> tuple[dict[str, float | None], float]:
+        halves = np.array_split(np.random.default_rng(seed).permutation(rows(medium, BONA_FIDE)), 2)
+        return _distances(*(FeatureSet(store.at, half, _MOST_PAIRS, seed) for half in halves))
+
+    for scenario in plan.scenarios:
+        for method in (each for each in plan.methods_in(scenario) if each not in plan.controls):
+            morphs, bona_fides = features(scenario[0], method), features(scenario[1], BONA_FIDE)
+            (distances, bound), (floors, floor_bound) = _distances(morphs, bona_fides), floor(scenario[1])
+            case = found.case(method, scenario, extractor)
+            for name, distance in distances.items():
+                add(case, METRICS[name], distance, len(morphs))
+                add(case, METRICS[f"{name}_floor"], floors[name], len(bona_fides) // 2)
+            add(case, METRICS["fid_bona_fides"], len(bona_fides), len(bona_fides))
+            if bound := max(bound, floor_bound):
+                add(case, METRICS["kid_error_bound"], float(f"{bound:.2g}"), len(morphs))
 
 
 def add_fidelity(found: Evaluation) -> None:
@@ -29,14 +56,5 @@ def add_fidelity(found: Evaluation) -> None:
 
     Their floor is the distance between two random halves of those bona fides.
     """
-    plan, add = found.plan, found.collector.add_value
-    for (extractor, store), scenario in product(found.extractors.items(), plan.scenarios):
-        bona_fides = _features(store, scenario[1], plan.references + plan.probes)
-        shuffled = np.random.default_rng(found.study.params.seed).permutation(bona_fides)
-        floors = _distances(*np.array_split(shuffled, 2))
-        for method in (each for each in plan.methods_in(scenario) if each not in plan.controls):
-            morphs, case = _features(store, scenario[0], plan.morphs[method]), found.case(method, scenario, extractor)
-            for name, distance in _distances(morphs, bona_fides).items():
-                add(case, METRICS[name], distance, len(morphs))
-                add(case, METRICS[f"{name}_floor"], floors[name], len(bona_fides) // 2)
-            add(case, METRICS["fid_bona_fides"], len(bona_fides), len(bona_fides))
+    for extractor, store in found.extractors.items():
+        _add_extractor(found, extractor, store)

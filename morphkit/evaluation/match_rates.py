@@ -1,5 +1,6 @@
 """One system's errors on bona fides, and how often it accepts morphs."""
 
+from morphkit.metrics.thinning import fmr_error_bound
 import numpy as np
 
 from morphkit.evaluation.collector import Rate
@@ -25,18 +26,20 @@ def add_verification(found: Evaluation, scored: Scored) -> None:
     for name, over in (("threshold", non_mated), ("fmr", non_mated), ("fnmr", mated), ("eer", mated)):
         collector.add(case, METRICS[name], Rate(rates[name], over.count, over.subjects))
     failures = mated.failures + non_mated.failures
-    collector.add_value(case, METRICS["failures"], failures, len(scored.scores.bona_fide.scores))
+    collector.add_value(case, METRICS["failures"], failures, failures + mated.count + non_mated.count)
+    if non_mated.count > len(non_mated.values):
+        collector.add_value(case, METRICS["fmr_error_bound"], fmr_error_bound(non_mated.count), non_mated.count)
+        found.summary.most_thinned = max(found.summary.most_thinned, non_mated.count)
 
 
 def _add_separation(found: Evaluation, scored: Scored, method: str) -> None:
     """Add how well mated scores can be told from morph-to-contributor scores: Neddo et al.'s Tables 5 to 7."""
-    bona_fide, attempts = scored.scores.bona_fide, scored.scores.morphs[method]
-    mated = bona_fide.subjects[:, 0] == bona_fide.subjects[:, 1]
+    mated, attempts = scored.scores.bona_fide.mated, scored.scores.morphs[method]
     errors = detection_rates(
-        bona_fide.scores[mated],
+        mated.scores,
         attempts.scores[attempts.real],
         higher_is_morph=False,
-        bona_fide_owners=bona_fide.subjects[mated, :1],
+        bona_fide_owners=mated.subjects[:, :1],
         morph_owners=attempts.owners[np.nonzero(attempts.real)[0]],
         draws=found.draws,
     )

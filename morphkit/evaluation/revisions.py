@@ -1,5 +1,6 @@
 """A study's results as they are now, or as they were at a git revision or an experiment."""
 
+import csv
 import io
 import json
 from dataclasses import dataclass
@@ -12,13 +13,14 @@ import pandas as pd
 from ruamel.yaml import YAML
 
 from morphkit.errors import MorphkitError
-from morphkit.evaluation.scoring import Scores
+from morphkit.evaluation.kept_scores import KeptScores
 from morphkit.metrics.scenario import Comparisons
 from morphkit.metrics.tally import oriented
 from morphkit.metrics.vulnerability import Attempts
 from morphkit.study.layout import PARAMS, REPORTS, RESULTS
 from morphkit.study.params import EvaluationSettings
 from morphkit.study.plan import Scenario
+from morphkit.tables import clean_cell
 
 _LOCK, _HEADLINES = Path("dvc.lock"), REPORTS / "metrics.json"
 
@@ -81,39 +83,28 @@ class Revision:
         """One of a dataset's JSON files."""
         return json.loads(self.read(RESULTS / dataset / name))
 
-    def _table(self, dataset: str, scenario: Scenario, name: str) -> pd.DataFrame:
-        data = self.read(RESULTS / dataset / "scores" / "-".join(scenario) / name)
-        table = pd.read_csv(io.BytesIO(data), dtype=str, keep_default_na=False)
-        return table.assign(score=table["score"].replace("", "nan").astype(float))
+    def bona_fides(self, dataset: str, system: str, scenario: Scenario, higher: bool) -> KeptScores:
+        """A system's bona fide scores: those that it exported or, if they were too many, those that it kept."""
+        path = _scores_folder(dataset, scenario) / "verification" / f"{system}.csv"
+        if self.has(kept := path.with_suffix(".npz")):
+            return KeptScores.read(self.read(kept))
+        table = pd.read_csv(io.BytesIO(self.read(path)), dtype=str, keep_default_na=False)
+        numbers, names = pd.factorize(table[["reference_subject", "probe_subject"]].to_numpy().ravel())
+        scores = oriented(table["score"].replace("", "nan").astype(float).to_numpy(), higher)
+        return KeptScores(list(map(clean_cell, names)), Comparisons(scores, numbers.reshape(-1, 2)))
 
-    def subjects(self, dataset: str, system: str, scenario: Scenario) -> set[str]:
-        table = self._table(dataset, scenario, f"verification/{system}.csv")
-        return {*table["reference_subject"], *table["probe_subject"]}
-
-    def scores(
-        self, dataset: str, system: str, scenario: Scenario, methods: list[str], subjects: list[str], higher: bool
-    ) -> Scores:
-        """A system's exported scores among some subjects, who are numbered in that order."""
-        numbers = pd.Index(subjects).get_indexer
-        table = self._table(dataset, scenario, f"verification/{system}.csv")
-        who = np.column_stack([numbers(pd.Index(table[each])) for each in ("reference_subject", "probe_subject")])
-        bona_fide = Comparisons(oriented(table["score"].to_numpy(), higher), who).select(who.min(1) >= 0)
-        morphs = {}
-        for method in methods:
-            table = self._table(dataset, scenario, f"morphs/{method}.csv")
-            table = table[table["system"] == system]
-            attempts = _attempts(
-                table, numbers(pd.Index(table["subject"])), oriented(table["score"].to_numpy(), higher)
-            )
-            morphs[method] = attempts.select(attempts.owners.min(1) >= 0)
-        return Scores(higher, bona_fide, morphs)
+    def attempts(
+        self, dataset: str, system: str, scenario: Scenario, method: str, subjects: list[str], higher: bool
+    ) -> Attempts:
+        """A system's exported scores of the morphs among some subjects, who are numbered in that order."""
+        text = self.read(_scores_folder(dataset, scenario) / "map" / method / f"{system}.txt").decode()
+        rows = list(csv.reader(io.StringIO(text, newline=""), delimiter="\t"))  # two for each morph
+        owners = pd.Index(subjects).get_indexer(pd.Index([clean_cell(row[1]) for row in rows])).reshape(-1, 2)
+        probes = np.array([len(row) - 2 for row in rows]).reshape(-1, 2)
+        found = Attempts(np.full((*probes.shape, probes.max()), np.nan), probes, owners)
+        found.scores[found.real] = oriented([float(cell or "nan") for row in rows for cell in row[2:]], higher)
+        return found.select(owners.min(1) >= 0)
 
 
-def _attempts(table: pd.DataFrame, subjects: np.ndarray, scores: np.ndarray) -> Attempts:
-    """A table's rows as attempts. They run over morphs, then their two contributors, then probes."""
-    attempt = table["attempt"].to_numpy(int) - 1
-    contributor = np.cumsum(attempt == 0) - 1
-    probes = np.bincount(contributor)
-    padded = np.full((len(probes), probes.max()), np.nan)
-    padded[contributor, attempt] = scores
-    return Attempts(padded.reshape(-1, 2, probes.max()), probes.reshape(-1, 2), subjects[attempt == 0].reshape(-1, 2))
+def _scores_folder(dataset: str, scenario: Scenario) -> Path:
+    return RESULTS / dataset / "scores" / "-".join(scenario)

@@ -1,18 +1,22 @@
 """One system's scores in one scenario, from its templates or as it gave them."""
 
+from morphkit.evaluation.all_pairs import AllPairs, Photos
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from morphkit.metrics.scenario import Comparisons
+from morphkit.metrics.scenario import BonaFides, Comparisons
 from morphkit.metrics.tally import oriented
 from morphkit.metrics.vulnerability import Attempts
-from morphkit.recognition.scores import midway_templates, score_matrix
-from morphkit.study.comparisons import Positions, ScoreStore, bona_fide_pairs, morph_pairs
-from morphkit.study.image_sets import references
+from morphkit.recognition.paired_scores import paired_scores
+from morphkit.recognition.scores import midway_templates
+from morphkit.study.comparisons import Positions, ScoreStore, bona_fide_pairs, mated_pairs, morph_pairs
+from morphkit.study.image_sets import IndexEntry, references
 from morphkit.study.plan import ComparisonPlan, Scenario
 from morphkit.study.templates import TemplateStore
+
+_NUMBERS_AT_ONCE = 1_000_000  # of morphs' templates
 
 
 @dataclass(frozen=True)
@@ -20,46 +24,45 @@ class Scores:
     """One system's scores in one scenario, turned so that higher is a match. `higher_is_match` describes its own."""
 
     higher_is_match: bool
-    bona_fide: Comparisons
+    bona_fide: BonaFides
     morphs: dict[str, Attempts]  # a system without templates has none for a bound
-    pairs: Positions | None = None  # the references and probes of `bona_fide`; None for all of them, row by row
+    pairs: Positions | None = None  # the references and probes of `bona_fide`, if it is a list of comparisons
 
 
 def _no_attempts(plan: ComparisonPlan, method: str) -> Attempts:
     """A method's attempts, with every score still NaN."""
     counts = np.bincount(plan.numbers([entry.subject for entry in plan.probes]), minlength=len(plan.subjects))
-    subjects = [who for entry in plan.morphs[method] for who in (entry.subject, entry.partner)]
-    owners = plan.numbers(subjects).reshape(-1, 2)
+    owners = plan.contributors(method)
     return Attempts(np.full((*owners.shape, counts[owners].max()), np.nan), counts[owners], owners)
 
 
 def _from_templates(plan: ComparisonPlan, store: TemplateStore, scenario: Scenario) -> Scores:
     (enrolled, probe), comparator, higher = scenario, store.system.metric, store.system.higher_is_match
     assert comparator is not None
-    probes, probe_subjects = store.templates(probe, plan.probes), plan.numbers([each.subject for each in plan.probes])
+    first, probes = (
+        Photos(store.templates(medium, entries), plan.numbers([entry.subject for entry in entries]))
+        for medium, entries in ((enrolled, plan.references), (probe, plan.probes))
+    )
     photos = references(plan.references)
 
-    def morph_templates(method: str, rows: NDArray[np.int64]) -> NDArray[np.floating]:
-        morphs = [plan.morphs[method][row] for row in rows]
+    def morph_templates(method: str, morphs: list[IndexEntry]) -> NDArray[np.floating]:
         if method not in plan.bounds:
             return store.templates(enrolled, morphs)
-        first = store.templates(enrolled, [photos[morph.subject] for morph in morphs])
-        return midway_templates(
-            first, store.templates(enrolled, [photos[morph.partner] for morph in morphs]), comparator
-        )
+        a = store.templates(enrolled, [photos[morph.subject] for morph in morphs])
+        return midway_templates(a, store.templates(enrolled, [photos[morph.partner] for morph in morphs]), comparator)
 
     def attempts(method: str) -> Attempts:
-        found = _no_attempts(plan, method)
-        for subject in np.unique(found.owners):
-            rows, sides = np.nonzero(found.owners == subject)
-            scores = score_matrix(morph_templates(method, rows), probes[probe_subjects == subject], comparator)
-            found.scores[rows, sides, : scores.shape[1]] = oriented(scores, higher)
+        found, step = _no_attempts(plan, method), max(_NUMBERS_AT_ONCE // store.size, 1)
+        real = found.real
+        for start in range(0, len(found), step):
+            part = slice(start, start + step)
+            pairs = mated_pairs(found.owners[part].ravel(), probes.subjects) // [2, 1]
+            morphs = morph_templates(method, plan.morphs[method][part])
+            scores = paired_scores(morphs, probes.templates, pairs, comparator)
+            found.scores[part][real[part]] = oriented(scores, higher)
         return found
 
-    reference_subjects = plan.numbers([entry.subject for entry in plan.references])
-    subjects = np.stack(np.meshgrid(reference_subjects, probe_subjects, indexing="ij"), -1, dtype=np.int32)
-    scores = oriented(score_matrix(store.templates(enrolled, plan.references), probes, comparator), higher)
-    bona_fide = Comparisons(scores.ravel(), subjects.reshape(-1, 2))
+    bona_fide = AllPairs(first, probes, comparator, np.zeros(len(plan.subjects), np.int64), np.ones((1, 1), bool))
     return Scores(higher, bona_fide, {method: attempts(method) for method in plan.methods_in(scenario)})
 
 

@@ -59,7 +59,9 @@ class Evaluation:
     def _extractors(self) -> dict[str, TemplateStore]:
         stores = {name: TemplateStore(measurements(self.dataset, "features", name)) for name in self.study.extractors}
         if stand_in := self.settings.fid_on_embeddings:
-            stores[f"{stand_in}_embeddings"] = TemplateStore(measurements(self.dataset, "templates", stand_in))
+            store = self.systems[stand_in]
+            assert isinstance(store, TemplateStore)
+            stores[f"{stand_in}_embeddings"] = store
         return stores
 
     def _groups(self) -> dict[str, list[str]]:

@@ -1,5 +1,6 @@
 """What the report needs to know of a dataset, beyond the table of results."""
 
+from morphkit.metrics.thinning import BEST_KEPT, exact_fmr_percent, fmr_error_bound
 from pathlib import Path
 from typing import Literal, Self
 
@@ -94,10 +95,24 @@ class Summary(BaseModel):
     differences: list[Difference] = []
     false_matches: list[FalseMatches] = []
     pending: dict[str, int] = {}  # the systems whose scores have not come yet, and their numbers of comparisons
+    most_thinned: int = 0  # the most non-mated scores of one system and scenario, if they were too many to keep
+    export_notes: list[str] = []  # how the exported scores differ from the usual files
     notes: Notes = {}
     curves: list[Curves] = []
     gallery: list[GalleryMorph] = []
     detectors: dict[str, DetectorSummary] = {}
+
+    @property
+    def thinning_note(self) -> str:
+        """What is approximate because non-mated scores were thinned; empty if nothing is."""
+        if not (count := self.most_thinned):
+            return ""
+        return (
+            f"Of {count:,} non-mated scores, the best {BEST_KEPT:,} are kept and the others are thinned. Figures at "
+            f"an FMR under {exact_fmr_percent(count):.2g}% are exact. A higher FMR may be up to "
+            f"{fmr_error_bound(count):.2g} points too high, a higher EER may be off by that plus one mated score, "
+            "and their intervals are slightly wide."
+        )
 
     def write(self, folder: Path) -> None:
         write_bytes(folder / "summary.json", self.model_dump_json(indent=1).encode())

@@ -1,6 +1,7 @@
 """ProdAvg MMPMR at thresholds other than a scenario's own: on matched pairs, over a band of FMRs, and kept."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from morphkit.evaluation.collector import Rate
 from morphkit.evaluation.state import Evaluation, Scored
@@ -15,13 +16,18 @@ _MMPMR = METRICS["prodavg_mmpmr"]
 _OVER_BAND = _MMPMR.variant("_band")  # never a row itself: only its change is reported
 
 
-def _agree(plan: ComparisonPlan, attribute: str, pairs: np.ndarray) -> np.ndarray:
-    """Which pairs of subjects agree in an attribute. As for the pair rule, an unknown value agrees with any."""
-    codes = np.zeros(len(plan.subjects), np.int32)
+def _agreement(plan: ComparisonPlan, attributes: list[str]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """Each subject's cell, and which cells agree in the attributes. As for the pair rule, an unknown value agrees."""
+    codes = np.zeros((len(plan.subjects), len(attributes)), np.int32)
     for code, (name, _, members) in enumerate(plan.groups(), 1):
-        codes[members & (name == attribute)] = code
-    first, second = codes[pairs].T
-    return (first == second) | (first == 0) | (second == 0)
+        codes[np.ix_(members, np.array(attributes) == name)] = code
+    distinct, cells = np.unique(codes, axis=0, return_inverse=True)
+    return cells, ((distinct[:, None] == distinct) | (distinct[:, None] == 0) | (distinct == 0)).all(2)
+
+
+def _all_agree(plan: ComparisonPlan, attribute: str, scored: Scored) -> bool:
+    cells, allowed = _agreement(plan, [attribute])
+    return all(allowed[*cells[each.owners].T].all() for each in scored.scores.morphs.values())
 
 
 def _matched_on(plan: ComparisonPlan, scored: Scored) -> list[str]:
@@ -30,16 +36,14 @@ def _matched_on(plan: ComparisonPlan, scored: Scored) -> list[str]:
     return [
         attribute
         for attribute in dict.fromkeys(attributes)
-        if attributes.count(attribute) > 1
-        and all(_agree(plan, attribute, each.owners).all() for each in scored.scores.morphs.values())
+        if attributes.count(attribute) > 1 and _all_agree(plan, attribute, scored)
     ]
 
 
 def _matched_threshold(found: Evaluation, scored: Scored) -> PerDraw:
     """The threshold that is set on the non-mated pairs that could have been morphed."""
     bona_fide, target = scored.scores.bona_fide, found.settings.fmr_percent
-    agree = np.all([_agree(found.plan, each, bona_fide.subjects) for each in found.summary.matched_on], axis=0)
-    non_mated = bona_fide.select(agree).tallies(found.draws)[1]
+    non_mated = bona_fide.within(*_agreement(found.plan, found.summary.matched_on)).tallies(found.draws)[1]
     threshold = non_mated.threshold_at(target)
     if np.isnan(threshold[0]):
         reason = unresolved(target, non_mated.count, "non-mated scores of matched pairs")

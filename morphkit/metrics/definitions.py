@@ -51,6 +51,7 @@ _TABLE = [
     Metric("fnmr", "FNMR", Interval.SUBJECT_RATE),
     Metric("eer", "EER", Interval.SUBJECT_RATE),
     Metric("failures", "Comparisons that failed", Interval.NONE),
+    Metric("fmr_error_bound", "Most that thinning adds to an FMR", Interval.NONE),
     # A recogniser on morphs
     Metric("minmax_mmpmr", "MinMax MMPMR", Interval.MORPH_RATE),
     Metric("prodavg_mmpmr", "ProdAvg MMPMR", Interval.MORPH_RATE),
@@ -85,6 +86,7 @@ _TABLE = [
     Metric("kid", "KID", Interval.NONE),
     Metric("fid_floor", "FID's floor", Interval.NONE),
     Metric("kid_floor", "KID's floor", Interval.NONE),
+    Metric("kid_error_bound", "KID's error from sampled pairs", Interval.NONE),
     Metric("fid_bona_fides", "Bona fides", Interval.NONE),
     # The shape of 3D morphs
     Metric("registration_residual_mm", "Registration residual", Interval.NONE),

@@ -17,7 +17,7 @@ def det_curve(positives: Tally, negatives: Tally, *, points: int = 60) -> NDArra
     def ranks(tally: Tally) -> NDArray[np.int64]:
         return np.unique(np.geomspace(1, tally.count, points).round().astype(int)) - 1
 
-    scores = np.concatenate([positives.values[ranks(positives)], negatives.values[::-1][ranks(negatives)]])
+    scores = np.concatenate([positives.values[ranks(positives)], negatives.beaten_by(ranks(negatives))])
     thresholds = np.unique([*scores, *np.nextafter(scores, -np.inf)])[::-1]
     curve = np.column_stack([negatives.percent_above(thresholds), positives.percent_not_above(thresholds)])
     return curve[np.r_[True, np.diff(curve, axis=0).any(1)]]

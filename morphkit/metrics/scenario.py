@@ -1,7 +1,7 @@
 """One system in one scenario: its scores, and its figures in every draw."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,23 +14,44 @@ BAND = 3.0 ** np.array([-1, -0.5, 0, 0.5, 1])
 """The multiples of the target FMR over which a rate is averaged, so that no single score decides it."""
 
 
+class BonaFides(Protocol):
+    """A system's comparisons of references with probes, whether they are listed or scored when needed."""
+
+    @property
+    def mated(self) -> "Comparisons": ...
+
+    def tallies(self, draws: Draws | None = None) -> tuple[Tally, Tally]:
+        """Mated scores, weighted by their subject; and non-mated ones, by both of theirs."""
+
+    def within(self, cells: NDArray[np.int64], allowed: NDArray[np.bool_]) -> "BonaFides":
+        """The comparisons between subjects whose cells are `allowed`, which is cells x cells and symmetric."""
+
+
+def among(bona_fide: BonaFides, members: NDArray[np.bool_]) -> BonaFides:
+    """The comparisons in which both subjects are members."""
+    return bona_fide.within(members.astype(np.int64), np.diag([False, True]))
+
+
 @dataclass(frozen=True)
 class Comparisons:
-    """The scores of references against probes. Higher is a match; NaN is a failure to acquire."""
+    """Listed scores of references against probes. Higher is a match; NaN is a failure to acquire."""
 
     scores: NDArray[np.float64]
     subjects: NDArray[Any]  # scores x 2: the reference's and the probe's subject numbers
 
     def tallies(self, draws: Draws | None = None) -> tuple[Tally, Tally]:
-        """Mated scores, weighted by their subject; and non-mated ones, by both of theirs."""
         mated = self.subjects[:, 0] == self.subjects[:, 1]
         return (
             Tally(self.scores[mated], self.subjects[mated, :1], draws),
             Tally(self.scores[~mated], self.subjects[~mated], draws),
         )
 
-    def among(self, members: NDArray[np.bool_]) -> "Comparisons":
-        return self.select(members[self.subjects].all(1))
+    @property
+    def mated(self) -> "Comparisons":
+        return self.select(self.subjects[:, 0] == self.subjects[:, 1])
+
+    def within(self, cells: NDArray[np.int64], allowed: NDArray[np.bool_]) -> "Comparisons":
+        return self.select(allowed[cells[self.subjects[:, 0]], cells[self.subjects[:, 1]]])
 
     def select(self, kept: NDArray[np.bool_]) -> "Comparisons":
         return Comparisons(self.scores[kept], self.subjects[kept])

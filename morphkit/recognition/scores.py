@@ -31,16 +31,24 @@ def midway_templates(a: NDArray[Any], b: NDArray[Any], metric: Comparator) -> ND
     return (_prepared(a, metric) + _prepared(b, metric)) / 2
 
 
-def score_matrix(a: NDArray[Any], b: NDArray[Any], metric: Comparator) -> NDArray[np.float32]:
-    """Every row of `a` against every row of `b`. A NaN template gives NaN scores.
+def scores_of_products(
+    products: NDArray[np.float64], first: NDArray[np.float64], second: NDArray[np.float64], metric: Comparator
+) -> NDArray[np.float32]:
+    """The scores of templates, given their products and each one's squared length.
 
     Sums are in float64 and rounded once, so that equal comparisons tie whatever their order.
     """
-    a, b = _prepared(a, metric), _prepared(b, metric)
-    products = a @ b.T
     if metric == "cosine":
-        return products.astype(np.float32)
-    sizes = (a * a).sum(1)[:, None] + (b * b).sum(1)
+        inverse, other = (1 / np.maximum(np.sqrt(each), 1e-150) for each in (first, second))
+        return (products * inverse * other).astype(np.float32)
+    sizes = first + second
     squares = sizes - 2 * products
     squares[squares < 1e-14 * sizes] = 0
     return np.sqrt(squares).astype(np.float32)
+
+
+def score_matrix(a: NDArray[Any], b: NDArray[Any], metric: Comparator) -> NDArray[np.float32]:
+    """Every row of `a` against every row of `b`. A NaN template gives NaN scores."""
+    a, b = np.asarray(a, np.float64), np.asarray(b, np.float64)
+    first, second = (np.einsum("ij,ij->i", each, each) for each in (a, b))
+    return scores_of_products(a @ b.T, first[:, None], second, metric)

@@ -29,15 +29,20 @@ def non_mated_sample(component: Component[Any]) -> int:
     return component.common.non_mated or max(_FEWEST_NON_MATED, round(100 * _FALSE_MATCHES / lowest))
 
 
+def mated_pairs(enrolled: NDArray[np.int64], probes: NDArray[np.int64]) -> Positions:
+    """Each place in a list of subject numbers with each of that subject's probes, in the order of both lists."""
+    order = np.argsort(probes, kind="stable")
+    first, past = (np.searchsorted(probes[order], enrolled, side) for side in ("left", "right"))
+    rows = np.arange(len(enrolled)).repeat(past - first)
+    return np.column_stack([rows, order[np.arange(len(rows)) + (past - np.cumsum(past - first))[rows]]])
+
+
 def bona_fide_pairs(plan: ComparisonPlan, non_mated: int, seed: int) -> Positions:
     """Every mated pair of a reference and a probe, and at most that many non-mated pairs, drawn by the seed."""
     references, probes = (plan.numbers([each.subject for each in role]) for role in (plan.references, plan.probes))
-    own: dict[int, list[int]] = {}
-    for column, subject in enumerate(probes.tolist()):
-        own.setdefault(subject, []).append(column)
     width = len(probes)
-    cells = [row * width + column for row, subject in enumerate(references.tolist()) for column in own.get(subject, ())]
-    mated, others = np.array(cells, np.int64), len(references) * width - len(cells)
+    mated = mated_pairs(references, probes) @ [width, 1]
+    others = len(references) * width - len(mated)
     ranks = (
         np.arange(others)
         if others <= non_mated
@@ -61,12 +66,8 @@ class ImageList:
 
 def morph_pairs(plan: ComparisonPlan, method: str) -> Positions:
     """Each of a method's morphs with each probe of its first contributor, and then of its second."""
-    own: dict[str, list[int]] = {}
-    for column, probe in enumerate(plan.probes):
-        own.setdefault(probe.subject, []).append(column)
-    morphs = enumerate(plan.morphs[method])
-    pairs = [(row, column) for row, morph in morphs for who in (morph.subject, morph.partner) for column in own[who]]
-    return np.array(pairs, np.int64).reshape(-1, 2)
+    probes = plan.numbers([each.subject for each in plan.probes])
+    return mated_pairs(plan.contributors(method).ravel(), probes) // [2, 1]
 
 
 def all_pairs(plan: ComparisonPlan, images: ImageList, non_mated: int, seed: int) -> Positions:

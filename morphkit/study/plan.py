@@ -79,6 +79,11 @@ class ComparisonPlan:
     def numbers(self, subjects: list[str]) -> NDArray[np.int64]:
         return np.array([self._numbers[subject] for subject in subjects], np.int64)
 
+    def contributors(self, method: str) -> NDArray[np.int64]:
+        """Morphs x 2: the subject numbers behind each of a method's morphs."""
+        subjects = [who for entry in self.morphs[method] for who in (entry.subject, entry.partner)]
+        return self.numbers(subjects).reshape(-1, 2)
+
     def methods_in(self, scenario: Scenario) -> list[str]:
         return [
             method

@@ -75,17 +75,25 @@ class TemplateStore:
         self.system = System(**listing["system"])
         self.failures: dict[str, str] = listing["failures"]
         self._rows = {file: row for row, file in enumerate(listing["files"])}
-        self._templates = np.asarray(np.memmap(folder / "templates.f32", "<f4", "r")).reshape(-1, listing["size"])
+        self._file, self._stored_size, self.size = folder / "templates.f32", listing["size"], listing["size"]
 
     def leading(self, count: int) -> "TemplateStore":
         """The same store with only the first numbers of each template."""
         cut = copy(self)
-        cut._templates = self._templates[:, :count]
+        cut.size = min(count, self.size)
         return cut
+
+    def rows(self, medium: str, entries: Sequence[IndexEntry]) -> NDArray[np.int64]:
+        """Where each entry's template lies; -1 if the image was not acquired."""
+        return np.array([self._rows.get(f"{medium}/{entry.file}", -1) for entry in entries], np.int64)
+
+    def at(self, rows: NDArray[np.int64]) -> NDArray[np.float32]:
+        """The templates in some rows, N x D; NaN for -1. The file is mapped anew, so that none of it stays resident."""
+        stored = np.asarray(np.memmap(self._file, "<f4", "r")).reshape(-1, self._stored_size)
+        templates = np.ascontiguousarray(stored[rows, : self.size])
+        templates[rows < 0] = np.nan
+        return templates
 
     def templates(self, medium: str, entries: Sequence[IndexEntry]) -> NDArray[np.float32]:
         """The entries' templates, N x D; NaN where the image was not acquired."""
-        rows = np.array([self._rows.get(f"{medium}/{entry.file}", -1) for entry in entries], int)
-        templates = self._templates[rows]
-        templates[rows < 0] = np.nan
-        return templates
+        return self.at(self.rows(medium, entries))

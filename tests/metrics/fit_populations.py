@@ -30,7 +30,7 @@ def fit(digital, medium, cells):
     count, cell_count = len(cells), cells.max() + 1
     matrices = np.full((2, count, count), np.nan)
     for matrix, scores in zip(matrices, (digital, medium), strict=True):
-        matrix[tuple(scores.bona_fide.subjects.T)] = scores.bona_fide.scores
+        matrix[tuple(scores.bona_fide.non_mated.subjects.T)] = scores.bona_fide.non_mated.scores
         matrix[np.eye(count, dtype=bool) | (cells < 0) | (cells < 0)[:, None]] = np.nan
     centre, unit = np.nanmean(matrices[0]), np.nanstd(matrices[0])
     before, after = (matrices - centre) / unit

@@ -45,4 +45,8 @@ def run() -> None:
     for each in found:
         if reason := each.summary.notes.get("threshold"):
             say(f"{each.dataset}: match rates are empty, as {reason}; raise evaluation.fmr_percent")
+        if note := each.summary.thinning_note:
+            say(f"{each.dataset}: {note}")
+        if each.summary.export_notes:
+            say(f"{each.dataset}: some score files would be too large; see {RESULTS / each.dataset}/scores/README.txt")
     say(f"Wrote {RESULTS_TABLE}")
