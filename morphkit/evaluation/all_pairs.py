@@ -56,9 +56,9 @@ class AllPairs:
 
     def _tiles(self, photos: Photos) -> Iterator[Photos]:
         """The acquired photos that are compared with any."""
-        rows = np.flatnonzero(photos.acquired & self.allowed.any(1)[self.cells[photos.subjects]])
+        rows = np.flatnonzero(photos.acquired & self.allowed.sum(1).astype(bool)[self.cells[photos.subjects]])
         for start in range(0, len(rows), _TILE):
-            yield Photos(*(each[rows[start : start + _TILE]] for each in photos))
+            yield Photos(photos.templates[part := rows[start : start + _TILE]], photos.subjects[part])
 
     @cached_property
     def non_mated(self) -> Thinned:

@@ -1,7 +1,5 @@
 """Rates by gender and by ethnicity."""
 
-from morphkit.metrics.scenario import among
-from collections import defaultdict
 from functools import partial
 
 import numpy as np
@@ -12,6 +10,7 @@ from morphkit.evaluation.results import Group
 from morphkit.evaluation.state import Evaluation, Scored
 from morphkit.evaluation.summary import FalseMatches
 from morphkit.metrics.definitions import METRICS
+from morphkit.metrics.scenario import among
 from morphkit.metrics.vulnerability import morph_rates, prodavg_rates
 from morphkit.study.plan import DIGITAL_SCENARIO, ComparisonPlan
 
@@ -50,7 +49,9 @@ def _add_differences(found: Evaluation, scored: Scored, group: Group, base: Grou
         found.collector.add_to_group(group, case, metric.difference("_difference_from_largest"), difference)
 
 
-def _add_false_matches(found: Evaluation, scored: Scored, largest: dict[str, str], counts: dict[Group, tuple[int, int]]) -> None:
+def _add_false_matches(
+    found: Evaluation, scored: Scored, largest: dict[str, str], counts: dict[Group, tuple[int, int]]
+) -> None:
     """Note each group that has most of the false matches, and over twice its share of the comparisons within groups."""
     total = int(scored.tallies[1].above(scored.threshold)[0])
     for group, (count, compared) in counts.items():

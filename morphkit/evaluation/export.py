@@ -3,13 +3,9 @@
 No file passes the limits of `morphkit metrics`. Where the usual one would, a note says what there is in its place.
 """
 
-from morphkit.metrics.vulnerability import Attempts
-import csv
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import islice
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +16,7 @@ from morphkit.evaluation.state import Evaluation, Scored
 from morphkit.files import staged_file, write_bytes, write_json
 from morphkit.metrics.scenario import Comparisons
 from morphkit.metrics.tally import oriented
+from morphkit.metrics.vulnerability import Attempts
 from morphkit.study.comparisons import bona_fide_pairs
 from morphkit.study.plan import Scenario
 from morphkit.tables import MAX_ROWS, MAX_TABLE_BYTES, text_cell
@@ -40,6 +37,14 @@ def _fits(rows: int, size: int) -> bool:
     return rows < MAX_ROWS and size + (rows + 3) * _SCORE_BYTES <= MAX_TABLE_BYTES
 
 
+def _cell(text: str, separator: str = ",") -> str:
+    """A name as it stands in a row, with the separator after it. Joining these is faster than `csv` is for each row."""
+    cell = str(text_cell(text))
+    if separator in cell or '"' in cell or "\n" in cell or "\r" in cell:
+        cell = '"' + cell.replace('"', '""') + '"'
+    return cell + separator
+
+
 def _write(path: Path, header: str, lines: Iterable[str]) -> None:
     with staged_file(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         file.write(header)
@@ -57,13 +62,6 @@ class Exporter:
 
     def __init__(self, found: Evaluation, folder: Path) -> None:
         self._found, self._folder = found, folder
-        self._cells = cache(self._quoted)
-
-    @staticmethod
-    def _quoted(separator: str, *texts: str) -> str:
-        """The cells as they stand in a row, with the separator after each."""
-        writer = csv.writer(SimpleNamespace(write=str), delimiter=separator, lineterminator="\n")
-        return writer.writerow([*map(text_cell, texts), ""])[:-1]
 
     def _note(self, note: str) -> None:
         if note not in (notes := self._found.summary.export_notes):
@@ -75,13 +73,15 @@ class Exporter:
         plan, scores, bona_fide = self._found.plans[scored.system], scored.scores, scored.scores.bona_fide
         path = self._folder / "-".join(scored.scenario) / "verification" / f"{scored.system}.csv"
         first, second = (
-            [self._cells(",", entry.subject, entry.name) for entry in role] for role in (plan.references, plan.probes)
+            [_cell(entry.subject) + _cell(entry.name) for entry in role] for role in (plan.references, plan.probes)
         )
         mated, non_mated = (tally.count + tally.failures for tally in scored.tallies)
         widest = max(map(_size, first)) + max(map(_size, second))
         count, seed = non_mated, self._found.study.params.seed
         if not _fits(mated + non_mated, (mated + non_mated) * widest):
-            count = min(non_mated, SAMPLE_ROWS, max(MAX_TABLE_BYTES // (widest + _SCORE_BYTES) - mated - 3, 0))
+            count = min(
+                non_mated, SAMPLE_ROWS, max(min(MAX_ROWS, MAX_TABLE_BYTES // (widest + _SCORE_BYTES)) - mated - 3, 0)
+            )
             write_kept(path.with_suffix(".npz"), bona_fide, list(plan.subjects))
             path = path.with_stem(f"{scored.system}-sample")
             self._note(
@@ -94,16 +94,18 @@ class Exporter:
             assert isinstance(bona_fide, Comparisons) and scores.pairs is not None
             others = np.flatnonzero(bona_fide.subjects[:, 0] != bona_fide.subjects[:, 1])
             dropped = np.random.default_rng(seed).permutation(others)[count:]
-            pairs, values = (np.delete(each, dropped, 0) for each in (scores.pairs, bona_fide.scores))
+            pairs, values = np.delete(scores.pairs, dropped, 0), np.delete(bona_fide.scores, dropped)
         rows = _rows(*pairs.T, oriented(values, scores.higher_is_match))
         _write(path, _VERIFICATION, (f"{first[a]}{second[b]}{value}\n" for a, b, value in rows))
 
     def _contributors(self, system: str, method: str, separator: str) -> list[str]:
         """The cells of each morph with each of its contributors."""
-        cells, morphs = self._cells, self._found.plans[system].morphs[method]
+        morphs = self._found.plans[system].morphs[method]
+        names = [_cell(morph.name, separator) for morph in morphs]
+        subjects = {subject: _cell(subject, separator) for subject in self._found.plan.subjects}
         return [
-            cells(separator, morph.name) + cells(separator, who)
-            for morph in morphs
+            name + subjects[who]
+            for name, morph in zip(names, morphs, strict=True)
             for who in (morph.subject, morph.partner)
         ]
 
@@ -117,7 +119,7 @@ class Exporter:
         plan, probes = self._found.plans[system], dict[str, list[str]]()
         for entry in plan.probes:
             own = probes.setdefault(entry.subject, [])
-            own.append(f"{len(own) + 1},{self._cells(',', entry.name)}")
+            own.append(f"{len(own) + 1},{_cell(entry.name)}")
         subjects = (who for morph in plan.morphs[method] for who in (morph.subject, morph.partner))
         for start, who in zip(self._contributors(system, method, ","), subjects, strict=True):
             for probe in probes[who]:

@@ -11,7 +11,7 @@ from morphkit.metrics.fidelity import FeatureSet
 from morphkit.study.layout import BONA_FIDE
 from morphkit.study.templates import TemplateStore
 
-_MOST_PAIRS = 10_000**2  # for each of KID's means
+_MOST_PAIRS = 5000**2  # for each of KID's means
 
 
 def _distances(a: FeatureSet, b: FeatureSet) -> tuple[dict[str, float | None], float]:

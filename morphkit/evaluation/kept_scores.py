@@ -1,4 +1,4 @@
-"""The bona fide scores behind a large study's rates, stored so that `morphkit diff` can count them on fewer subjects."""
+"""The bona fide scores behind a large study's rates, stored for `morphkit diff` to count on fewer subjects."""
 
 import io
 from dataclasses import dataclass
@@ -41,7 +41,10 @@ class KeptScores:
     @classmethod
     def read(cls, data: bytes) -> Self:
         arrays: dict[str, NDArray[Any]] = dict(np.load(io.BytesIO(data)))
-        names, listed = arrays.pop("names").tolist(), Comparisons(arrays.pop("listed_scores"), arrays.pop("listed_subjects"))
+        names, listed = (
+            arrays.pop("names").tolist(),
+            Comparisons(arrays.pop("listed_scores"), arrays.pop("listed_subjects")),
+        )
         if not arrays:
             return cls(names, listed)
         scores, subjects, weights = map(arrays.pop, ("scores", "subjects", "weights"))

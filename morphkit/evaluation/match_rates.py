@@ -1,6 +1,5 @@
 """One system's errors on bona fides, and how often it accepts morphs."""
 
-from morphkit.metrics.thinning import fmr_error_bound
 import numpy as np
 
 from morphkit.evaluation.collector import Rate
@@ -9,6 +8,7 @@ from morphkit.metrics.definitions import METRICS
 from morphkit.metrics.detector_errors import detection_rates
 from morphkit.metrics.scenario import morph_figures, verification_figures
 from morphkit.metrics.tally import oriented, unresolved
+from morphkit.metrics.thinning import fmr_error_bound
 
 
 def add_verification(found: Evaluation, scored: Scored) -> None:

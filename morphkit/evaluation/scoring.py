@@ -1,11 +1,11 @@
 """One system's scores in one scenario, from its templates or as it gave them."""
 
-from morphkit.evaluation.all_pairs import AllPairs, Photos
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from morphkit.evaluation.all_pairs import AllPairs, Photos
 from morphkit.metrics.scenario import BonaFides, Comparisons
 from morphkit.metrics.tally import oriented
 from morphkit.metrics.vulnerability import Attempts
@@ -56,7 +56,7 @@ def _from_templates(plan: ComparisonPlan, store: TemplateStore, scenario: Scenar
         real = found.real
         for start in range(0, len(found), step):
             part = slice(start, start + step)
-            pairs = mated_pairs(found.owners[part].ravel(), probes.subjects) // [2, 1]
+            pairs = mated_pairs(found.owners[part], probes.subjects)
             morphs = morph_templates(method, plan.morphs[method][part])
             scores = paired_scores(morphs, probes.templates, pairs, comparator)
             found.scores[part][real[part]] = oriented(scores, higher)

@@ -1,6 +1,5 @@
 """What the report needs to know of a dataset, beyond the table of results."""
 
-from morphkit.metrics.thinning import BEST_KEPT, exact_fmr_percent, fmr_error_bound
 from pathlib import Path
 from typing import Literal, Self
 
@@ -8,6 +7,7 @@ from pydantic import BaseModel
 
 from morphkit.evaluation.results import Group, Result
 from morphkit.files import write_bytes
+from morphkit.metrics.thinning import BEST_KEPT, exact_fmr_percent, fmr_error_bound
 from morphkit.study.detector_scores import DetectorRun
 from morphkit.study.plan import Scenario
 from morphkit.study.templates import System
@@ -109,7 +109,7 @@ class Summary(BaseModel):
             return ""
         return (
             f"Of {count:,} non-mated scores, the best {BEST_KEPT:,} are kept and the others are thinned. Figures at "
-            f"an FMR under {exact_fmr_percent(count):.2g}% are exact. A higher FMR may be up to "
+            f"an FMR under about {exact_fmr_percent(count):.2g}% are exact. A higher FMR may be up to "
             f"{fmr_error_bound(count):.2g} points too high, a higher EER may be off by that plus one mated score, "
             "and their intervals are slightly wide."
         )

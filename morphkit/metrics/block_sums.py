@@ -13,34 +13,38 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
+@numba.njit(cache=True, nogil=True, inline="always")
+def _times(owners: Array, counts: Array, at: int, draw: int) -> float:
+    """How many times a draw takes a score."""
+    times = 1.0
+    for column in range(owners.shape[1]):
+        times *= counts[owners[at, column], draw]
+    return times
+
+
 @numba.njit(cache=True, nogil=True)
 def weights_below(owners: Array, weights: Array, counts: Array, size: int) -> NDArray[np.float64]:
     """Blocks x draws: the weight below each block's start. The last row is the total."""
     blocks, draws = -(-len(owners) // size), counts.shape[1]
-    below, product = np.zeros((blocks + 1, draws)), np.empty(draws, np.int32)
+    below, run = np.zeros((blocks + 1, draws)), np.zeros(draws, np.uint32)
     for block in range(blocks):
-        sums = below[block + 1]
+        sums, end = below[block + 1], min((block + 1) * size, len(owners))
         sums += below[block]
-        for at in range(block * size, min((block + 1) * size, len(owners))):
-            weight, first = weights[at], counts[owners[at, 0]]
-            second = counts[owners[at, 1] if owners.shape[1] > 1 else -1]
+        for at in range(block * size, end):
             if owners.shape[1] <= 2:
+                first, second = counts[owners[at, 0]], counts[owners[at, 1] if owners.shape[1] > 1 else -1]
                 for draw in range(draws):
-                    sums[draw] += weight * np.int32(first[draw] * second[draw])
-                continue
-            product[:] = 1
-            for owner in owners[at]:
-                product *= counts[owner]
-            sums += weight * product
+                    run[draw] += np.uint16(first[draw] * second[draw])
+            else:
+                for draw in range(draws):
+                    run[draw] += np.uint32(_times(owners, counts, at, draw))
+            # Neighbours of one weight are summed as small integers, which is twice as fast.
+            if at + 1 == end or weights[at + 1] != weights[at]:
+                weight = weights[at]
+                for draw in range(draws):
+                    sums[draw] += weight * run[draw]
+                    run[draw] = 0
     return below
-
-
-@numba.njit(cache=True, nogil=True, inline="always")
-def _weight(owners: Array, weights: Array, counts: Array, at: int, draw: int) -> float:
-    weight = weights[at]
-    for column in range(owners.shape[1]):
-        weight *= counts[owners[at, column], draw]
-    return weight
 
 
 @numba.njit(cache=True, nogil=True)
@@ -50,7 +54,7 @@ def weight_under(owners: Array, weights: Array, counts: Array, size: int, below:
     for draw, rank in enumerate(ranks):
         total = below[rank // size, draw]
         for at in range(rank - rank % size, rank):
-            total += _weight(owners, weights, counts, at, draw)
+            total += weights[at] * _times(owners, counts, at, draw)
         found[draw] = total
     return found
 
@@ -65,7 +69,7 @@ def rank_reaching(owners: Array, weights: Array, counts: Array, size: int, below
             middle = (block + past) // 2
             block, past = (middle, past) if below[middle, draw] < need else (block, middle)
         at, total = block * size, below[block, draw]
-        while at < len(owners) - 1 and (total := total + _weight(owners, weights, counts, at, draw)) < need:
+        while at < len(owners) - 1 and (total := total + weights[at] * _times(owners, counts, at, draw)) < need:
             at += 1
         found[draw] = at
     return found

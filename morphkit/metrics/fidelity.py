@@ -71,7 +71,10 @@ class FeatureSet:
     def _kernel_mean(self, other: "FeatureSet") -> _KernelMean:
         """The kernel's mean over pairs from both sets; within one set, over pairs of two different features."""
         within = other is self
-        count = max(min(ceil(len(self) * len(other) / self._most_pairs), *(len(each) // _LEAST_PART for each in (self, other))), 1)
+        count = max(
+            min(ceil(len(self) * len(other) / self._most_pairs), *(len(each) // _LEAST_PART for each in (self, other))),
+            1,
+        )
         means, variance = [], 0.0
         for ours, theirs in zip(self._parts(count, 0), other._parts(count, 0 if within else 1), strict=True):
             sums, blocks = np.zeros(2), list(other._blocks(theirs))

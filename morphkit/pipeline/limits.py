@@ -1,13 +1,18 @@
 """How large and how small a dataset can be."""
 
 from collections import Counter
+from contextlib import suppress
 
 from morphkit.datasets.base import Sample
+from morphkit.datasets.pairs import PairRule, fewest_pairs, read_pairs
 from morphkit.errors import MorphkitError
 from morphkit.metrics.tally import unresolved
+from morphkit.study.components import Study
 from morphkit.study.image_sets import IndexEntry, references
 
-MAX_COMPARISONS = 20_000_000
+MAX_SUBJECTS = 50_000
+MAX_COMPARISONS = 500_000_000  # references x probes; the scores that are kept exactly then reach an FMR of 0.4%
+MAX_MORPH_SCORES = 10_000_000  # of one method; they then fit in a file that `morphkit metrics` reads
 _USUAL_FMR_PERCENTS = (0.1, 1, 5, 10, 25, 50)
 
 
@@ -31,12 +36,55 @@ def lowest_fmr(non_mated: int) -> float:
 
 
 def check_size(dataset: str, samples: list[Sample]) -> None:
+    """Refuse a dataset with too many subjects or photos."""
+    if (subjects := len({sample.subject for sample in samples} - {""})) > MAX_SUBJECTS:
+        raise MorphkitError(f"{dataset}: {subjects:,} subjects are past the limit of {MAX_SUBJECTS:,}; use fewer")
     enrolled, probes = (counts.total() for counts in _roles(samples))
     if enrolled * probes > MAX_COMPARISONS:
         raise MorphkitError(
             f"{dataset}: {enrolled:,} references against {probes:,} probes are past the limit of "
             f"{MAX_COMPARISONS:,} comparisons; use fewer subjects or photos"
         )
+
+
+def check_morph_scores(dataset: str, pairs: int, most_probes: int) -> None:
+    """Refuse too many scores for one method. Each morph has room for as many probes as any contributor has."""
+    if 2 * pairs * most_probes > MAX_MORPH_SCORES:
+        raise MorphkitError(
+            f"{dataset}: {pairs:,} pairs with up to {most_probes:,} probes for each subject are past the limit of "
+            f"{MAX_MORPH_SCORES:,} scores for a method; use fewer pairs, or fewer photos of the subjects with the most"
+        )
+
+
+def check_pairs(dataset: str, samples: list[Sample], rule: PairRule) -> None:
+    """Refuse settings that are sure to give too many pairs, or too many scores of morphs."""
+    if rule.morphs:
+        return  # which of others' morphs give a pair is known only when they are read
+    subjects, probes = {sample.subject: vars(sample) for sample in samples if sample.subject}, _roles(samples)[1]
+    if rule.file:
+        pairs = read_pairs(rule.file, subjects)
+        check_morph_scores(dataset, len(pairs), max(probes[subject] for pair in pairs for subject in pair))
+        return
+    try:
+        count = fewest_pairs(rule, subjects)
+    except MorphkitError as error:
+        raise MorphkitError(f"{dataset}: {error}") from None
+    check_morph_scores(dataset, count, max(probes.values(), default=0))
+
+
+def check_study(study: Study) -> None:
+    """Refuse a dataset that is past a limit, from the list of its files alone: nothing has to be copied first.
+
+    One that cannot be listed yet is passed over, and its own stage says why or checks it.
+    """
+    for dataset in map(study.dataset, study.dataset_names):
+        samples: list[Sample] = []
+        if all(path.exists() for path in dataset.input_files) and all(need.present for need in dataset.requirements):
+            with suppress(MorphkitError, OSError):
+                samples = dataset.model.samples()
+        if samples:
+            check_size(dataset.name, samples)
+            check_pairs(dataset.name, samples, dataset.model.pairs)
 
 
 def check_resolution(dataset: str, samples: list[Sample], fmr_percent: float | None) -> None:

@@ -30,11 +30,12 @@ def non_mated_sample(component: Component[Any]) -> int:
 
 
 def mated_pairs(enrolled: NDArray[np.int64], probes: NDArray[np.int64]) -> Positions:
-    """Each place in a list of subject numbers with each of that subject's probes, in the order of both lists."""
+    """Each enrolled image with each probe of its subjects, in order. An image has one subject number, or a row."""
+    each, enrolled = enrolled.shape[1] if enrolled.ndim > 1 else 1, enrolled.ravel()
     order = np.argsort(probes, kind="stable")
     first, past = (np.searchsorted(probes[order], enrolled, side) for side in ("left", "right"))
     rows = np.arange(len(enrolled)).repeat(past - first)
-    return np.column_stack([rows, order[np.arange(len(rows)) + (past - np.cumsum(past - first))[rows]]])
+    return np.column_stack([rows // each, order[np.arange(len(rows)) + (past - np.cumsum(past - first))[rows]]])
 
 
 def bona_fide_pairs(plan: ComparisonPlan, non_mated: int, seed: int) -> Positions:
@@ -67,7 +68,7 @@ class ImageList:
 def morph_pairs(plan: ComparisonPlan, method: str) -> Positions:
     """Each of a method's morphs with each probe of its first contributor, and then of its second."""
     probes = plan.numbers([each.subject for each in plan.probes])
-    return mated_pairs(plan.contributors(method).ravel(), probes) // [2, 1]
+    return mated_pairs(plan.contributors(method), probes)
 
 
 def all_pairs(plan: ComparisonPlan, images: ImageList, non_mated: int, seed: int) -> Positions:

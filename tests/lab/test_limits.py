@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from morphkit import MorphkitError
+from morphkit import MorphkitError, init_study
 from morphkit.datasets.base import Sample
-from morphkit.pipeline.limits import check_size
+from morphkit.datasets.pairs import PairRule
+from morphkit.pipeline.limits import check_pairs, check_size
+from tests.support import Study, refusal
 
 
 def capped(*arguments):
@@ -33,6 +35,40 @@ def test_pixels(tmp_path):
     assert "limit of 120 megapixels" in capped("compare", photo, photo)
 
 
+def photos(subjects, each):
+    return [Sample(str(number // each), "", Path()) for number in range(subjects * each)]
+
+
 def test_comparisons():
-    with pytest.raises(MorphkitError, match="5,000 references against 5,000 probes"):
-        check_size("big", [Sample(str(number // 2), "", Path()) for number in range(10_000)])
+    check_size("big", photos(10_000, 6))
+    with pytest.raises(MorphkitError, match="10,000 references against 60,000 probes"):
+        check_size("big", photos(10_000, 7))
+    with pytest.raises(MorphkitError, match="50,001 subjects"):
+        check_size("big", photos(50_001, 1))
+
+
+@pytest.mark.parametrize(
+    ("each", "rule", "words"),
+    [
+        (2, {}, "big: 499,500 pairs"),
+        (2, {"rule": "similar", "count": 500}, "at least 250,000 pairs"),
+        (27, {"rule": "sample", "count": 200_000}, "up to 26 probes"),
+    ],
+)
+def test_pairs(each, rule, words):
+    check_pairs("big", photos(1000, 26), PairRule(rule="sample", count=200_000))
+    with pytest.raises(MorphkitError, match=words):
+        check_pairs("big", photos(1000, each), PairRule(**rule))
+
+
+@pytest.mark.slow
+def test_too_many_pairs_are_refused_before_anything_is_copied(tmp_path):
+    study = Study(init_study(tmp_path / "study"))
+    study.keep_2d()
+    study.set(datasets={"big": {"kind": "folder", "path": "inputs/big", "restricted": False}})
+    for subject in range(700):
+        (folder := study.folder / "inputs/big" / str(subject)).mkdir(parents=True)
+        for name in ("a.jpg", "b.jpg"):
+            (folder / name).write_bytes(b"never read")
+    assert "244,650 pairs" in refusal("stage", "check", cwd=study.folder)
+    assert not list(study.folder.glob(".*/**/a.jpg")) and not (study.folder / "data/raw").exists()

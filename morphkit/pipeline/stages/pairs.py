@@ -1,5 +1,6 @@
 """Choose the pairs of subjects to morph."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from morphkit.datasets.morph_sets import read_morph_set
 from morphkit.datasets.pairs import Pair, pairs_by_rule, read_pairs
 from morphkit.errors import MorphkitError, first_few
+from morphkit.pipeline.limits import check_morph_scores
 from morphkit.pipeline.repeats import refuse_repeated_people
 from morphkit.study.components import Study, load_study
 from morphkit.study.image_sets import IndexEntry, read_set, references
@@ -17,18 +19,23 @@ from morphkit.study.progress import say
 from morphkit.tables import write_table
 
 
-def _likeness(study: Study, dataset: str, subjects: list[str], usable: dict[str, IndexEntry]) -> NDArray[Any]:
+class _Similarities:
     """How alike each two subjects' references are; NaN for a subject without one."""
-    from morphkit.recognition.scores import score_matrix
-    from morphkit.study.likeness import Likeness
 
-    rows = [row for row, subject in enumerate(subjects) if subject in usable]
-    files = [medium_folder(dataset) / usable[subjects[row]].file for row in rows]
-    templates = np.full((len(subjects), 128), np.nan)
-    for row, template in zip(rows, Likeness(study).templates(files), strict=True):
-        if not isinstance(template, str):
-            templates[row] = template
-    return -score_matrix(templates, templates, "euclidean")
+    def __init__(self, study: Study, dataset: str, subjects: list[str], usable: dict[str, IndexEntry]) -> None:
+        from morphkit.study.likeness import Likeness
+
+        rows = [row for row, subject in enumerate(subjects) if subject in usable]
+        files = [medium_folder(dataset) / usable[subjects[row]].file for row in rows]
+        self._templates = np.full((len(subjects), 128), np.nan)
+        for row, template in zip(rows, Likeness(study).templates(files), strict=True):
+            if not isinstance(template, str):
+                self._templates[row] = template
+
+    def __getitem__(self, rows: slice) -> NDArray[Any]:
+        from morphkit.recognition.scores import score_matrix
+
+        return -score_matrix(self._templates[rows], self._templates, "euclidean")
 
 
 def _pairs_of_morphs(path: Path, bona_fides: list[IndexEntry]) -> list[Pair]:
@@ -57,10 +64,15 @@ def run(dataset: str) -> None:
     elif rule.file:
         pairs = read_pairs(rule.file, subjects)
     else:
-        likeness = _likeness(study, dataset, list(subjects), references(bona_fides)) if rule.rule == "similar" else None
+        similar = rule.rule == "similar"
+        likeness = _Similarities(study, dataset, list(subjects), references(bona_fides)) if similar else None
         pairs = pairs_by_rule(rule, subjects, seed=study.params.seed, likeness=likeness)
     if not pairs:
-        raise MorphkitError(f"{dataset}: no two subjects share {' and '.join(rule.same)}; set pairs.same to []")
+        raise MorphkitError(
+            f"{dataset}: no two subjects share {' and '.join(rule.same)}; set pairs.same to [] to pair anyone"
+        )
+    probes = Counter(entry.subject for entry in bona_fides if entry.role == "probe" and entry.file)
+    check_morph_scores(dataset, len(pairs), max(probes[subject] for pair in pairs for subject in pair))
     write_table(pairs_file(dataset), ["subject_a", "subject_b"], pairs)
     short = not rule.morphs and len(pairs) < (rule.count or 0)
     fewer = f", all that the rule allows of the {rule.count:,} asked for" if short else ""
