@@ -45,6 +45,14 @@ class Collector:
         self.rates[case, metric] = rate
         self.results.append(case.result(metric.name, metric.estimate(rate.values, rate.subjects, rate.n), rate.n))
 
+    def extend(self, other: "Collector") -> None:
+        """Add all that another has collected."""
+        self.results += other.results
+        self.by_group += other.by_group
+        self.failures += other.failures
+        self.rates |= other.rates
+        self.group_rates |= other.group_rates
+
     def add_value(self, case: Case, metric: Metric, value: float | None, n: int) -> None:
         """Add a value that has no draws."""
         self.results.append(case.result(metric.name, Estimate(value), n))

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from morphkit.detection.gate import gate_rate, gate_weights
 from morphkit.evaluation.collector import Rate
 from morphkit.evaluation.detector_rates import DetectorRates
+from morphkit.metrics.bootstrap import subjects_in
 from morphkit.metrics.definitions import METRICS
 from morphkit.metrics.tally import Tally, unresolved
 from morphkit.metrics.vulnerability import Attempts
@@ -57,5 +58,5 @@ def add_gates(rates: DetectorRates, medium: str) -> None:
             }
             for method, members in {**{name: [name] for name in methods}, "": methods}.items():
                 owners = np.concatenate([tested[name][0].owners for name in members])
-                rate = Rate(gate_rate([weights[name] for name in members]), len(owners), len(np.unique(owners)))
-                found.collector.add(rates.case(training, medium, method), metric, rate)
+                rate = Rate(gate_rate([weights[name] for name in members]), len(owners), subjects_in(owners))
+                rates.collector.add(rates.case(training, medium, method), metric, rate)

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morphkit.detection.rates import fold_rates, mean_det_curve
-from morphkit.evaluation.collector import Rate
+from morphkit.evaluation.collector import Collector, Rate
 from morphkit.evaluation.results import Case
 from morphkit.evaluation.state import Evaluation
 from morphkit.evaluation.summary import DetectorCurve, DetectorSummary
-from morphkit.metrics.bootstrap import PerDraw, percent, weights_of
+from morphkit.metrics.bootstrap import PerDraw, subjects_in
 from morphkit.metrics.definitions import METRICS, OPERATING_PERCENTS, Metric
-from morphkit.metrics.tally import unresolved
+from morphkit.metrics.tally import Tally, unresolved
 from morphkit.study.detector_scores import DetectorScores, Setting, condition_settings
 from morphkit.study.detector_trials import (
     LEFT_OUT,
@@ -30,8 +30,6 @@ from morphkit.study.detector_trials import (
 )
 from morphkit.study.layout import BONA_FIDE, DIGITAL
 
-_ROWS_AT_ONCE = 4096
-
 
 def _worst(rates: Sequence[Rate], like: Rate) -> Rate:
     """The greatest of the rates in each draw, with the counts of `like`."""
@@ -39,9 +37,11 @@ def _worst(rates: Sequence[Rate], like: Rate) -> Rate:
 
 
 class DetectorRates:
+    """One detector's rows, in a collector of its own, so that detectors can be counted side by side."""
+
     def __init__(self, found: Evaluation, name: str, scores: DetectorScores) -> None:
         self.found, self.name, self.scores = found, name, scores
-        self.plan, self.draws, self.collector = found.plan, found.draws, found.collector
+        self.plan, self.draws, self.collector = found.plan, found.draws, Collector()
         unwarped = [medium for medium in tested_media(self.plan) if not len(scores.rows(medium, WARPED))]
         self.summary = DetectorSummary(run=scores.run, unwarped=unwarped)
         self._digital_variants = (False,) if DIGITAL in unwarped else (True, False)  # with warps, and without
@@ -57,16 +57,11 @@ class DetectorRates:
         """A rate without values: how many of these trials have a score, and of how many subjects."""
         scored = self.scores.of(training, self.scores.distinct(rows))
         owners = scored.owners[~np.isnan(scored.values)]
-        return Rate(np.empty(0), len(owners), len(np.unique(owners[owners >= 0])))
+        return Rate(np.empty(0), len(owners), subjects_in(owners))
 
     def _over_threshold(self, training: str, rows: NDArray[np.int64]) -> PerDraw:
-        scored, totals = self.scores.of(training, rows), np.zeros((2, self.draws.shape[1]))
-        scored = scored.where(~np.isnan(scored.values))
-        for start in range(0, len(scored.values), _ROWS_AT_ONCE):
-            part = slice(start, start + _ROWS_AT_ONCE)
-            weights = weights_of(scored.owners[part], self.draws)
-            totals += [weights[scored.values[part] > self.scores.run.threshold].sum(0), weights.sum(0)]
-        return percent(*totals)
+        scored, threshold = self.scores.of(training, rows), np.full(self.draws.shape[1], self.scores.run.threshold)
+        return Tally(scored.values, scored.owners, self.draws).percent_above(threshold)
 
     def _d_eer(
         self, training: str, setting: Setting, methods: list[str], *, warps: bool = True, pooled: bool = False

@@ -4,6 +4,7 @@ No file passes the limits of `morphkit metrics`. Where the usual one would, a no
 """
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from morphkit.metrics.scenario import Comparisons
 from morphkit.metrics.tally import oriented
 from morphkit.metrics.vulnerability import Attempts
 from morphkit.study.comparisons import bona_fide_pairs
-from morphkit.study.plan import Scenario
+from morphkit.study.plan import ComparisonPlan, Scenario
 from morphkit.tables import MAX_ROWS, MAX_TABLE_BYTES, text_cell
 
 SAMPLE_ROWS = 500_000  # of a verification file that cannot hold every comparison
@@ -55,6 +56,14 @@ def _rows(*columns: NDArray[np.generic]) -> Iterator[tuple]:
     """The rows of some arrays, as Python's own numbers."""
     for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
         yield from zip(*(column[start : start + _ROWS_AT_ONCE].tolist() for column in columns), strict=True)
+
+
+@lru_cache(maxsize=2)  # most systems share a plan
+def _contributors(plan: ComparisonPlan, method: str, separator: str) -> list[str]:
+    """The cells of each morph with each of its contributors."""
+    subjects = {subject: _cell(subject, separator) for subject in plan.subjects}
+    morphs = ((_cell(morph.name, separator), morph) for morph in plan.morphs[method])
+    return [name + subjects[who] for name, morph in morphs for who in (morph.subject, morph.partner)]
 
 
 class Exporter:
@@ -98,20 +107,9 @@ class Exporter:
         rows = _rows(*pairs.T, oriented(values, scores.higher_is_match))
         _write(path, _VERIFICATION, (f"{first[a]}{second[b]}{value}\n" for a, b, value in rows))
 
-    def _contributors(self, system: str, method: str, separator: str) -> list[str]:
-        """The cells of each morph with each of its contributors."""
-        morphs = self._found.plans[system].morphs[method]
-        names = [_cell(morph.name, separator) for morph in morphs]
-        subjects = {subject: _cell(subject, separator) for subject in self._found.plan.subjects}
-        return [
-            name + subjects[who]
-            for name, morph in zip(names, morphs, strict=True)
-            for who in (morph.subject, morph.partner)
-        ]
-
     def _map_lines(self, system: str, method: str, attempts: Attempts, texts: list[str]) -> Iterator[str]:
         remaining, counts = iter(texts), attempts.probes.ravel().tolist()
-        for start, count in zip(self._contributors(system, method, "\t"), counts, strict=True):
+        for start, count in zip(_contributors(self._found.plans[system], method, "\t"), counts, strict=True):
             yield start + "\t".join(islice(remaining, count)) + "\n"
 
     def _long_starts(self, system: str, method: str) -> Iterator[str]:
@@ -121,7 +119,7 @@ class Exporter:
             own = probes.setdefault(entry.subject, [])
             own.append(f"{len(own) + 1},{_cell(entry.name)}")
         subjects = (who for morph in plan.morphs[method] for who in (morph.subject, morph.partner))
-        for start, who in zip(self._contributors(system, method, ","), subjects, strict=True):
+        for start, who in zip(_contributors(plan, method, ","), subjects, strict=True):
             for probe in probes[who]:
                 yield f"{system},{start}{probe}"
 
