@@ -67,7 +67,10 @@ def evaluate(study: Study, dataset: str, out: Path) -> Evaluation:
     """A dataset's finished evaluation. Its scores and its summary are written under `out`."""
     found = Evaluation(study, dataset)
     if not (found.plan.references and found.plan.probes):
-        raise MorphkitError(f"{dataset}: the media have no reference and probe in common; scan more, or drop one")
+        raise MorphkitError(
+            f"{dataset}: the media have no reference and probe in common; "
+            "scan more sheets, or remove a medium from params.yaml"
+        )
     export = Exporter(found, out / "scores")
     for scenario in found.plan.scenarios if found.systems else ():
         _evaluate_scenario(found, scenario, export)

@@ -95,7 +95,8 @@ class Exporter:
             path = path.with_stem(f"{scored.system}-sample")
             self._note(
                 f"verification/{path.name} holds every mated score, and a random {count:,} of the {non_mated:,} "
-                "non-mated ones: all of them would be too many for `morphkit metrics`. The results use all of them."
+                "non-mated ones: all of them would be too many for `morphkit metrics`. The results rest on all of "
+                f"them. verification/{scored.system}.npz is for `morphkit diff`."
             )
         if isinstance(bona_fide, AllPairs):
             values = bona_fide.listed(pairs := bona_fide_pairs(plan, count, seed)).scores

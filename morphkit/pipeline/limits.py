@@ -4,11 +4,13 @@ from collections import Counter
 from contextlib import suppress
 
 from morphkit.datasets.base import Sample
-from morphkit.datasets.pairs import PairRule, fewest_pairs, read_pairs
+from morphkit.datasets.pairs import PairRule, check_listed, fewest_pairs, pair_rows
 from morphkit.errors import MorphkitError
 from morphkit.metrics.tally import unresolved
 from morphkit.study.components import Study
 from morphkit.study.image_sets import IndexEntry, references
+from morphkit.study.layout import INPUTS
+from morphkit.tables import Row
 
 MAX_SUBJECTS = 50_000
 MAX_COMPARISONS = 500_000_000  # references x probes; the scores that are kept exactly then reach an FMR of 0.4%
@@ -62,8 +64,13 @@ def check_pairs(dataset: str, samples: list[Sample], rule: PairRule) -> None:
         return  # which of others' morphs give a pair is known only when they are read
     subjects, probes = {sample.subject: vars(sample) for sample in samples if sample.subject}, _roles(samples)[1]
     if rule.file:
-        pairs = read_pairs(rule.file, subjects)
-        check_morph_scores(dataset, len(pairs), max(probes[subject] for pair in pairs for subject in pair))
+        rows: list[Row] = []
+        with suppress(MorphkitError, OSError):  # the stage `pairs` says what is wrong with the file
+            rows = pair_rows(rule.file, subjects)
+        if rows:
+            check_listed(rule.file, len(rows))
+            most = max(probes[row[column]] for row in rows for column in ("subject_a", "subject_b"))
+            check_morph_scores(dataset, len(rows), most)
         return
     try:
         count = fewest_pairs(rule, subjects)
@@ -79,7 +86,10 @@ def check_study(study: Study) -> None:
     """
     for dataset in map(study.dataset, study.dataset_names):
         samples: list[Sample] = []
-        if all(path.exists() for path in dataset.input_files) and all(need.present for need in dataset.requirements):
+        in_place = all(
+            path.exists() and INPUTS in path.parents and ".." not in path.parts for path in dataset.input_files
+        )
+        if in_place and all(need.present for need in dataset.requirements):
             with suppress(MorphkitError, OSError):
                 samples = dataset.model.samples()
         if samples:

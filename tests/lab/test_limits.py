@@ -61,6 +61,14 @@ def test_pairs(each, rule, words):
         check_pairs("big", photos(1000, each), PairRule(**rule))
 
 
+def test_a_list_of_pairs(tmp_path):
+    rule = PairRule(file=tmp_path / "pairs.csv")
+    check_pairs("big", photos(3, 2), rule)  # a missing file is for the stage `pairs` to report
+    rule.file.write_text("a,b\n" + "0,1\n" * 200_001)
+    with pytest.raises(MorphkitError, match="not 200,001"):
+        check_pairs("big", photos(3, 2), rule)
+
+
 @pytest.mark.slow
 def test_too_many_pairs_are_refused_before_anything_is_copied(tmp_path):
     study = Study(init_study(tmp_path / "study"))

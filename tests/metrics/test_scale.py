@@ -22,7 +22,11 @@ from morphkit.metrics.tally import equal_error_rate
 from morphkit.pipeline.stages import results
 from morphkit.scores.lists import read_scores
 from morphkit.scores.morph_files import read_morph_scores
-from morphkit.study.plan import DIGITAL_SCENARIO
+from morphkit.study import comparisons
+from morphkit.study.layout import measurements
+from morphkit.study.plan import DIGITAL_SCENARIO, ComparisonPlan
+from morphkit.study.templates import System
+from morphkit.tables import text_cell, write_rows
 from tests.metrics.made_up import write_study
 
 SUBJECTS, KEPT, ROWS = 300, 10_000, 3000
@@ -127,6 +131,28 @@ def test_diff_counts_kept_scores_on_fewer_subjects(studies, monkeypatch):
         mated, others = Revision().bona_fides("d", "made_up", DIGITAL_SCENARIO, True).among(common).tallies(draws)
         found.append([at := others.threshold_at(0.1), others.total, mated.percent_not_above(at)])
     np.testing.assert_array_equal(*found)
+
+
+def test_a_closed_system_with_too_many_scores_to_export(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(export, "MAX_ROWS", 1000)
+    write_study(60, 100, size=8, evaluation="draws: 100, fmr_percent: 1")
+    plan = ComparisonPlan.read("d")
+    pairs = comparisons.all_pairs(plan, comparisons.ImageList(plan), 2000, 0)
+    system, folder = System("command", None, "its own", non_mated=2000), measurements("d", "templates", "made_up")
+    comparisons.write_scores(folder, system, pairs, np.random.default_rng(0).random(len(pairs)), {})
+    results.run()
+    assert np.bincount(read_scores(SCORES / "verification/made_up-sample.csv").positive).tolist() == [937, 60]
+    _, others = Revision().bona_fides("d", "made_up", DIGITAL_SCENARIO, True).listed.tallies()
+    stated = pd.read_csv("reports/results.csv").set_index("metric").loc["threshold"]
+    assert (others.count, others.threshold_at(1)[0]) == pytest.approx((stated["n"], stated["value"]))
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_exported_names_are_quoted_as_in_any_table(separator, tmp_path):
+    names = ["plain", "a,b", "a\tb", 'say "x"', "two\nlines", "=1+1", "# one", "Zoë"]
+    write_rows(tmp_path / "row", [[*map(text_cell, names), 1]], separator=separator)
+    assert "".join(export._cell(name, separator) for name in names) + "1\n" == (tmp_path / "row").read_text("utf-8")
 
 
 @pytest.mark.parametrize("seed", range(3))
