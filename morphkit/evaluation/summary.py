@@ -110,7 +110,7 @@ class Summary(BaseModel):
         return (
             f"Of {count:,} non-mated scores, the best {BEST_KEPT:,} are kept and the others are thinned. Figures at "
             f"an FMR under about {exact_fmr_percent(count):.2g}% are exact. A higher FMR may be up to "
-            f"{fmr_error_bound(count):.2g} points too high, a higher EER may be off by that plus one mated score, "
+            f"{fmr_error_bound(count):g} points too high, a higher EER may be off by that plus one mated score, "
             "and their intervals are slightly wide."
         )
 

@@ -69,7 +69,10 @@ def _score(component: Component[Any], dataset: str) -> None:
     )
     pairs = all_pairs(plan, images, sample, study.params.seed)
     if len(pairs) > MAX_COMPARISONS:
-        raise MorphkitError(f"{len(pairs):,} comparisons are past the limit of {MAX_COMPARISONS:,}; use fewer pairs")
+        raise MorphkitError(
+            f"{len(pairs):,} comparisons are past the limit of {MAX_COMPARISONS:,}; "
+            "morph fewer pairs, or lower this recogniser's `non_mated`"
+        )
     files = [medium_folder(dataset).parent.absolute() / file for file in images.files]
     keys, errors, scores = keys_of(files), {}, None
     if isinstance(model, ReturnedScores):

@@ -165,7 +165,7 @@ def read_morph_scores(
         for name, probes in _read_file(file, default, notify, failure).items():
             name = name if name in thresholds else spelling.get(name.casefold(), name)
             if systems.setdefault(name, probes) is not probes:
-                raise MorphkitError(f"{file}: a second set of scores for {name}")
+                raise MorphkitError(f"{file}: a second set of scores for {name}; keep one file for each system")
     _check(path, systems, thresholds)
     return {name: _attempts(path, systems[name], similarity) for name, (_, similarity) in thresholds.items()}
 

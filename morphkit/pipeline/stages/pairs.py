@@ -43,9 +43,9 @@ def _pairs_of_morphs(path: Path, bona_fides: list[IndexEntry]) -> list[Pair]:
     pairs = [morph.subjects for morph in morphs if not morph.failure]
     say(f"Pairs are those of the {len(morphs):,} morphs in {path}")
     if skipped := [f"{morph.name}: {morph.failure}" for morph in morphs if morph.failure]:
-        say(f"  {len(skipped):,} give no pair: {first_few(skipped)}")
+        say(f"  {len(skipped):,} of those morphs give no pair: {first_few(skipped)}")
     if repeats := len(pairs) - len(set(pairs)):
-        say(f"  {repeats:,} repeat a pair")
+        say(f"  {repeats:,} of those morphs repeat a pair, which is listed once")
     return list(dict.fromkeys(pairs))
 
 
