@@ -45,7 +45,7 @@ def _pairs_of_morphs(path: Path, bona_fides: list[IndexEntry]) -> list[Pair]:
     if skipped := [f"{morph.name}: {morph.failure}" for morph in morphs if morph.failure]:
         say(f"  {len(skipped):,} of those morphs give no pair: {first_few(skipped)}")
     if repeats := len(pairs) - len(set(pairs)):
-        say(f"  {repeats:,} of those morphs repeat a pair, which is listed once")
+        say(f"  {repeats:,} repeat a pair, which is listed once")
     return list(dict.fromkeys(pairs))
 
 
