@@ -8,7 +8,7 @@ from morphkit.device import describe_device
 from morphkit.errors import MorphkitError
 from morphkit.parallel import worker_count
 from morphkit.pipeline import links
-from morphkit.pipeline.limits import check_resolution, check_size
+from morphkit.pipeline.limits import check_resolution, check_study
 from morphkit.pipeline.protection import protect_study
 from morphkit.pipeline.scaffold import pipeline_files
 from morphkit.pipeline.snapshots import synchronise_inputs
@@ -43,11 +43,11 @@ def _remove_empty_locks() -> list[Path]:
 
 
 def _check_datasets(study: Study) -> None:
-    """Refuse a dataset that is too large or too small. One that still has to be downloaded is passed over."""
+    """Refuse a dataset that is too small. One that still has to be downloaded is passed over."""
     all_fixed = all(recognizer.common.threshold is not None for recognizer in study.recognizers.values())
     for dataset in map(study.dataset, study.dataset_names):
         if all(need.present for need in dataset.requirements):
-            check_size(dataset.name, samples := dataset.model.samples())
+            samples = dataset.model.samples()
             check_resolution(dataset.name, samples, None if all_fixed else study.params.evaluation.fmr_percent)
 
 
@@ -62,10 +62,10 @@ def diagnose() -> Diagnosis:
     try:
         check_pipeline()
         diagnosis.changes += protect_study()
+        check_study(study := load_study())
         diagnosis.changes += [
             f"Saved {file.with_suffix('')} as it is now; commit {file}." for file in synchronise_inputs()
         ]
-        study = load_study()
         diagnosis.requirements = {
             **shared_models(study),
             **{str(each): each.requirements for each in study.components()},

@@ -1,6 +1,7 @@
 """Running one model over every image of a dataset, and storing its templates."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,7 +9,7 @@ from morphkit.errors import first_few
 from morphkit.files import staged_folder, write_json
 from morphkit.recognition import Comparator
 from morphkit.study.components import Component
-from morphkit.study.embedding import Output, device_of
+from morphkit.study.embedding import Output, device_of, precision_of
 from morphkit.study.image_sets import files_of, read_sets
 from morphkit.study.layout import measurements, medium_folder
 from morphkit.study.progress import say
@@ -35,7 +36,7 @@ def measure(
     files = files_of(read_sets(component.study, dataset), colourless=component.traits.group == "depth")
     paths = [medium_folder(dataset).parent / file for file in files]
     templates = embed(model, paths, (component.stamp, component.weights))
-    system = System.of(component, comparator, device_of(model))
+    system = replace(System.of(component, comparator, device_of(model)), precision=precision_of(model))
     folder = measurements(dataset, "templates" if comparator else "features", component.name)
     failures = write_templates(folder, system, files, templates)
     listed = f"; failures to acquire: {first_few(failures)}" if failures else ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise, product
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -20,7 +20,7 @@ from morphkit.study.detector_settings import DetectionSettings
 from morphkit.study.detector_trials import WARPED, Trial
 from morphkit.study.layout import BONA_FIDE, DIGITAL, measurements
 from morphkit.study.plan import ComparisonPlan
-from morphkit.tables import read_own_table, write_table
+from morphkit.tables import clean_cell, write_table
 
 WAITING = "waiting.txt"  # in place of the scores, while a print run has too few scans
 
@@ -119,18 +119,32 @@ class DetectorScores:
 
     @classmethod
     def read(cls, plan: ComparisonPlan, folder: Path) -> Self:
-        run, rows = read_run(folder), read_own_table(folder / "scores.csv")
-        trials = [Trial(*(row[column] for column in Trial._fields)) for row in rows]
-        folds = np.array([int(row.get("fold", 1)) - 1 for row in rows])
-        scores = {name: np.array([float(row[f"score@{name}"]) for row in rows]) for name in run.trainings}
-        return cls(plan, run, trials, folds, [row["failure"] for row in rows], scores)
+        import pandas as pd
+
+        run = read_run(folder)
+        numbers = {f"score@{name}": "float64" for name in run.trainings}
+        table = pd.read_csv(
+            folder / "scores.csv",
+            dtype=dict.fromkeys([*Trial._fields, "failure", "fold"], "object") | numbers,
+            keep_default_na=False,
+            na_values={key: ["nan"] for key in numbers},
+            float_precision="round_trip",
+        )
+
+        def texts(column: str) -> list[str]:
+            return list(map(cache(clean_cell), table[column].tolist()))
+
+        trials = list(map(Trial._make, zip(*map(texts, Trial._fields), strict=True)))
+        folds = np.array(texts("fold"), np.int64) - 1 if "fold" in table else np.zeros(len(table), np.int64)
+        scores = {name: table[f"score@{name}"].to_numpy(copy=True) for name in run.trainings}
+        return cls(plan, run, trials, folds, texts("failure"), scores)
 
     @cached_property
-    def _rows(self) -> dict[tuple[str, str, str], list[int]]:
+    def _rows(self) -> dict[tuple[str, str, str], NDArray[np.int64]]:
         rows: dict[tuple[str, str, str], list[int]] = {}
         for row, trial in enumerate(self.trials):
             rows.setdefault((trial.medium, trial.set, trial.condition), []).append(row)
-        return rows
+        return {key: np.array(own) for key, own in rows.items()}
 
     @cached_property
     def _owners(self) -> NDArray[np.int64]:
@@ -145,14 +159,15 @@ class DetectorScores:
         return np.array([True, *(a != b for a, b in pairwise(self.trials))])
 
     def rows(self, medium: str, *sets: str, condition: str = "") -> NDArray[np.int64]:
-        return np.array([row for name in sets for row in self._rows.get((medium, name, condition), ())], np.int64)
+        none = np.empty(0, np.int64)
+        return np.concatenate([none, *(self._rows.get((medium, name, condition), none) for name in sets)])
 
     def distinct(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
         """One of the rows of each trial."""
         return rows[self._is_first[rows]]
 
     def of(self, training: str, rows: NDArray[np.int64]) -> ClassScores:
-        return ClassScores(self.scores[training][rows], self._owners[rows], self.folds[rows])
+        return ClassScores(self.scores[training][rows], self._owners.take(rows, 0), self.folds[rows])
 
     def classes(
         self, setting: Setting, methods: Sequence[str], *, warps: bool = True

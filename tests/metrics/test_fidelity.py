@@ -59,7 +59,7 @@ def test_timm_extractor_is_timms_network(small_study, portraits):
 
     from morphkit.recognition.extractors import TimmInception
 
-    extractor = TimmInception()
+    extractor = TimmInception(precision="float32")
     try:
         [weights] = extractor.weight_files()
     except MorphkitError as error:
@@ -70,6 +70,8 @@ def test_timm_extractor_is_timms_network(small_study, portraits):
     with torch.no_grad():
         expected = network(2 * torch.nn.functional.interpolate(image, 299, mode="bilinear") - 1)
     np.testing.assert_allclose(extractor.embed(extractor.prepare(portraits[0].image)[None]), expected, atol=2e-4)
+    fast = TimmInception(precision="bfloat16").embed(extractor.prepare(portraits[0].image)[None])
+    assert 0 < np.linalg.norm(fast - expected.numpy()) < 0.03 * expected.norm()
     folders = [small_study.folder / "data/images/orl/digital" / name for name in ("landmark", "bona_fide")]
     found = json.loads(run("morphkit", "metrics", "fid", *folders, "--extractor", "timm_inception", "--json").stdout)
     assert found["images"] == [28, 32] and found["extractor"] == "timm_inception" and 0 < found["fid"] < 1000

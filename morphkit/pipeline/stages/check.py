@@ -6,6 +6,7 @@ from typing import Any
 from morphkit.files import sha256, staged_folder, write_bytes, write_json
 from morphkit.fingerprint import code_digest
 from morphkit.pipeline import links
+from morphkit.pipeline.limits import check_study
 from morphkit.pipeline.protection import protect_study
 from morphkit.pipeline.scaffold import ALWAYS_CHECK, set_switch
 from morphkit.pipeline.snapshots import synchronise_inputs
@@ -34,6 +35,7 @@ def run() -> None:
     notices = protect_study(restrict=params.remote == RESTRICTED_REMOTE)
     if is_restricted_study() and params.remote != RESTRICTED_REMOTE:
         notices.append(f"This study is restricted, so `remote` in {PARAMS} has no effect.")
+    check_study(study)
     for pointer in synchronise_inputs():
         say(f"Saved {pointer.with_suffix('')} as it is now; commit {pointer}.")
     validate(study)

@@ -32,6 +32,11 @@ def sections(context: Context) -> list[Section]:
             "comes out too high for small sets, and the halves are smaller than the sets compared, so FID can be "
             "lower than its floor. KID has no such bias. Do not compare values from different feature extractors."
         )
+        if bounds := [row.value or 0 for row in context.results.where(system=name, metric="kid_error_bound")]:
+            note += (
+                " With so many images, KID is taken over a random part of their pairs. It is within "
+                f"{max(bounds):.2g} of its value over all pairs (three standard errors)."
+            )
         if rows:
             tables.append(Table(context.name("fid", name), title, header, rows, note))
     return [Section("Fidelity", tables)] if tables else []

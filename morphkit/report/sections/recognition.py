@@ -66,9 +66,8 @@ def _separation(context: Context) -> list[Section]:
 
 def sections(context: Context) -> list[Section]:
     cells = pivot(context.results, ["system", "scenario"], by_metric(_HEADINGS), _show)
-    note = "The FMR comes from comparing each subject's reference with other subjects' probes." + context.why_empty(
-        "threshold"
-    )
+    note = "The FMR comes from comparing each subject's reference with other subjects' probes."
+    note = f"{note}{context.why_empty('threshold')} {context.summary.thinning_note}".strip()
     blocks: list[Block] = [
         Table(context.name("verification"), "Errors on bona fides", *cells, note),
         *_plots(context),
