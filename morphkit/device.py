@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     import torch
 
+ON_CLUSTER = "MORPHKIT_ON_CLUSTER"  # set in the environment of a cluster's workers
 Precision = Literal["auto", "float32", "bfloat16"]
 
 
@@ -28,9 +29,14 @@ def describe_device() -> str:
 
 
 def chosen_precision(setting: str) -> str:
-    """`auto` is bfloat16 on a processor that has it, since emulating it is slow, and float32 on any other or a GPU."""
+    """`auto` is bfloat16 on a processor that has it, since emulating it is slow, and float32 on any other or a GPU.
+
+    On a cluster it is float32, because the machines may differ and must all compute alike.
+    """
     if setting != "auto":
         return setting
+    if os.environ.get("MORPHKIT_RAY") or os.environ.get(ON_CLUSTER):
+        return "float32"
     import torch
 
     return "bfloat16" if default_device().type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "float32"

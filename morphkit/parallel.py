@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from morphkit.device import ON_CLUSTER
 from morphkit.errors import MorphkitError
 
 Item = TypeVar("Item")
@@ -105,7 +106,8 @@ def _connected(address: str) -> Any:
 
     if not ray.is_initialized():
         settings = {name: value for name, value in os.environ.items() if name.startswith(("MORPHKIT_", "DVC_ROOT"))}
-        settings |= {"MORPHKIT_RAY": "", "MORPHKIT_WORKERS": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
+        settings |= {"MORPHKIT_RAY": "", ON_CLUSTER: "1", "MORPHKIT_WORKERS": "1"}
+        settings["PYTHONPATH"] = os.pathsep.join(sys.path)
         try:
             ray.init(address, runtime_env={"env_vars": settings | _WORKER_ENVIRONMENT}, logging_level=logging.ERROR)
         except (ConnectionError, ValueError) as error:

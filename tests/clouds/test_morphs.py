@@ -147,5 +147,5 @@ def test_bad_requests_are_refused_and_lose_nothing(faces, tmp_path):
     ]:
         with pytest.raises(MorphkitError, match=message):
             morph_scans(a, second, tmp_path / out, **options)
-    assert "photo.jpg: not a scan" in refusal("morph", "photo.jpg", "b.ply", "-o", "m.ply", cwd=tmp_path)
+    assert "photo.jpg: not a 3D scan" in refusal("morph", "photo.jpg", "b.ply", "-o", "m.ply", cwd=tmp_path)
     assert a.read_bytes() == before and sorted(tmp_path.iterdir()) == [a, ball]

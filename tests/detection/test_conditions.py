@@ -16,7 +16,7 @@ from morphkit.faces.detect import find_face, find_landmarks
 from morphkit.faces.portrait import Portrait
 from morphkit.images import write_image
 from morphkit.morph2d.landmark import LandmarkMorpher, morph_images
-from morphkit.pipeline.detectors.synthesis import Order, make_examples, mirrored
+from morphkit.pipeline.detectors.synthesis import Order, StoredMorph, make_examples, mirrored
 from morphkit.study.detector_settings import ConditionName, DetectionSettings
 from morphkit.study.detector_trials import Training
 
@@ -79,10 +79,17 @@ def test_an_example_is_framed_as_a_detector_sees_it_and_differs_from_its_warp_on
     for file, portrait in zip(files, portraits, strict=False):
         write_image(file, portrait.image, {})
         np.save(file.with_suffix(".npy"), portrait.landmarks)
-    morphers = LandmarkMorpher(texture=0), LandmarkMorpher(texture=1, splice="b", alpha=0.3), LandmarkMorpher()
-    *unblended, blended, stored = make_examples([Order(files, each) for each in (*morphers, files[0])])
+    morphers = (
+        LandmarkMorpher(texture=0, shape=0.2),
+        LandmarkMorpher(texture=1, splice="b", alpha=0.3),
+        LandmarkMorpher(),
+    )
+    write_image(tmp_path / "moved.png", np.roll(portraits[0].image, 30, 1), {})
+    moved = StoredMorph(tmp_path / "moved.png", portraits[0].landmarks + np.array([30, 0]))
+    *unblended, blended, stored = make_examples([Order(files, each) for each in (*morphers, moved)])
     assert all(np.abs(each.warp - each.morph.astype(int)).max() <= 1 for each in unblended)
-    assert np.abs(blended.warp - blended.morph.astype(int)).mean() > 3 and np.array_equal(stored.morph, stored.photo)
+    assert np.abs(blended.warp - blended.morph.astype(int)).mean() > 3
+    assert np.abs(stored.morph - stored.photo.astype(int)).max() <= 1
     seen = crop(reframe(portraits[0].image, portraits[0].landmarks)[None], "inner_face")[0]
     assert np.abs(blended.photo[24:-24, 24:-24] - seen.astype(int)).mean() < 1
 

@@ -1,5 +1,6 @@
 """A study with conditions, a control, a network, demorphing and a second dataset."""
 
+import re
 import shutil
 from contextlib import chdir
 from pathlib import Path
@@ -11,6 +12,8 @@ from morphkit import PhotoDetector
 from morphkit.detection.conditions import CONDITIONS
 from morphkit.detection.trained import load_trained
 from morphkit.images import read_image, write_image
+from morphkit.morph2d.landmark import LandmarkMorpher
+from morphkit.pipeline.detectors import network
 from morphkit.pipeline.detectors.experiment import Experiment
 from morphkit.pipeline.detectors.network import NetworkTrainer
 from morphkit.pipeline.detectors.synthesis import Material
@@ -82,6 +85,15 @@ def test_the_network_learns_from_none_of_the_subjects_that_it_is_tested_on(study
     assert list(orders) == list(METHODS)
     assert {file.stem.split("_")[0] for own in orders.values() for order in own for file in order.photos} <= trained
     assert list(Material(orders).without("seamless").examples) == ["landmark"]
+
+
+def test_the_network_learns_other_methods_from_the_training_subjects_stored_morphs(study, monkeypatch):
+    monkeypatch.setattr(network, "QuickMorpher", LandmarkMorpher)
+    trained = {row["subject"] for row in table(study, "finetuned", "folds") if row["side"] == "train"}
+    with chdir(study.folder):
+        experiment = Experiment(load_study(), "orl", "finetuned")
+        [order] = NetworkTrainer(experiment, experiment.detector.model, experiment.folds(1)).orders(0)["seamless"]
+    assert order.morph.file.parent.name == "seamless" and set(re.findall(r"s\d+", order.morph.file.stem)) <= trained
 
 
 def test_the_saved_network_is_the_one_that_was_tested(study, tmp_path):

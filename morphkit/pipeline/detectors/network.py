@@ -1,6 +1,7 @@
 """A network that is trained end to end: in a few of the folds, on all methods and then without each in turn."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress
 from pathlib import Path
 
@@ -13,23 +14,32 @@ from morphkit.detection import Fitted, NetworkDetector
 from morphkit.detection.folds import Folds
 from morphkit.detection.trained import fitted_of, tensors_of
 from morphkit.detection.training import OneClassError
+from morphkit.device import describe_device
+from morphkit.errors import SampleError
 from morphkit.fingerprint import code_digest
 from morphkit.pipeline.detectors.cards import save_model, trained_on
 from morphkit.pipeline.detectors.documents import with_files
 from morphkit.pipeline.detectors.experiment import Experiment
 from morphkit.pipeline.detectors.features import Described, Describer
-from morphkit.pipeline.detectors.synthesis import Material, Order, QuickMorpher, make_examples, new_orders
+from morphkit.pipeline.detectors.synthesis import Material, Order, QuickMorpher, StoredMorph, make_examples, new_orders
 from morphkit.pipeline.detectors.viewing import Viewer
 from morphkit.study.detector_model import DetectorModel
 from morphkit.study.detector_scores import DetectorScores
-from morphkit.study.detector_trials import Documents, Sources, Training, Trial, leaving_each_out, morph_methods
+from morphkit.study.detector_trials import Documents, Source, Sources, Training, Trial, leaving_each_out, morph_methods
 from morphkit.study.embedding import device_of, precision_of
 from morphkit.study.image_sets import IndexEntry
 from morphkit.study.layout import DIGITAL
-from morphkit.study.progress import track
+from morphkit.study.progress import in_workers, track
 
 _VIEWS_PER_EXAMPLE = 4  # in one training, on average
 _MOST_EXAMPLES = 4000  # of all methods together; each takes 400 kB of memory
+
+
+def _stored(viewer: Viewer, file: Path) -> StoredMorph | None:
+    try:
+        return StoredMorph(file, viewer.see(Source(file)).landmarks)
+    except SampleError:
+        return None
 
 
 def _is_scored(training: Training, trial: Trial) -> bool:
@@ -66,14 +76,17 @@ class NetworkTrainer:
             if isinstance(morpher := self.experiment.study.methods[method].model, QuickMorpher):
                 orders[method] = new_orders(list(photos.values()), morpher, count, rng)
                 continue
-            stored = [
-                Order((photos[entry.subject][0], photos[entry.partner][0]), file)
-                for entry, file in self._trained_on(fold, plan.morphs[method])
-                if entry.subject in photos and entry.partner in photos
+            morphs = self._trained_on(fold, plan.morphs[method])
+            morphs = [(entry, file) for entry, file in morphs if entry.subject in photos and entry.partner in photos]
+            morphs = [morphs[at] for at in rng.permutation(len(morphs))[:count]]
+            found = in_workers(partial(_stored, self.viewer), [file for _, file in morphs], "Morphs to train on")
+            orders[method] = [
+                Order((photos[entry.subject][0], photos[entry.partner][0]), morph)
+                for (entry, _), morph in zip(morphs, found, strict=True)
+                if morph
             ]
-            if not stored:
+            if not orders[method]:
                 raise OneClassError(f"fold {fold + 1} has no morph of {method} to train on; add pairs")
-            orders[method] = [stored[at] for at in rng.permutation(len(stored))[:count]]
         return orders
 
     def _tested(self, documents: Documents) -> Documents:
@@ -96,7 +109,7 @@ class NetworkTrainer:
             fitted = self.network.fit(own.draw, seed, lambda steps, count: track(steps, name, count))
             return np.frombuffer(save(tensors_of(fitted)), np.uint8)
 
-        machine = device_of(self.network), precision_of(self.network)
+        machine = describe_device(), precision_of(self.network)  # it trains here, even beside a cluster
         cache = Cache.named("trained", detector.stamp, detector.weights, code_digest(__name__), machine, seed)
         pixels = (digest(*example) for examples in own.examples.values() for example in examples)
         return fitted_of(load(cache.fetch(digest(*pixels), train).tobytes()))
@@ -105,7 +118,9 @@ class NetworkTrainer:
         assert fitted.network is not None
         own = self.experiment.detector
         model = DetectorModel(own.kind, self.network.restored(fitted.network))
-        return Describer(own.name, model, self.viewer, digest(*fitted.network.values())).describe(sources)
+        return Describer(
+            own.name, model, self.viewer, digest(*(fitted.network[name] for name in sorted(fitted.network)))
+        ).describe(sources)
 
     def run(self, models: Path) -> DetectorScores:
         """Every training's scores. The networks that it saves are the first fold's."""

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from morphkit.detection.conditions import Rng
-from morphkit.detection.framing import SIDE_PX, surroundings
+from morphkit.detection.framing import SIDE_PX, reframe, surroundings
+from morphkit.faces.detect import Points
 from morphkit.faces.portrait import Portrait
 from morphkit.images import Image, read_image
 from morphkit.morph2d.landmark import LandmarkMorpher, morph_images
@@ -29,11 +30,16 @@ _MIRRORED = np.r_[
 ]
 
 
+class StoredMorph(NamedTuple):
+    file: Path
+    landmarks: Points  # found in its own pixels
+
+
 class Order(NamedTuple):
     """One example to make."""
 
     photos: tuple[Path, Path]  # the first is the bona fide
-    morph: QuickMorpher | Path  # what morphs them, or their stored morph
+    morph: QuickMorpher | StoredMorph  # what morphs them, or their stored morph
     mirror: tuple[bool, ...] = (False, False)
 
 
@@ -63,38 +69,54 @@ def new_orders(photos: Sequence[Sequence[Path]], morpher: QuickMorpher, count: i
     ]
 
 
-def _head(image: Image) -> tuple[Image, tuple[int, int]]:
-    """The part of a portrait that holds the head, and its left and top."""
-    top, left, side = (round(each * len(image) / SIDE_PX) for each in _HEAD)
-    return image[top : top + side, left : left + side].copy(), (left, top)
+def _read(file: Path) -> Portrait:
+    return Portrait(read_image(file), np.load(file.with_suffix(".npy")))
 
 
 def _read_head(file: Path) -> Portrait:
-    image, corner = _head(read_image(file))
-    return Portrait(image, np.load(file.with_suffix(".npy")) - corner)
+    """The part of a portrait that holds the head."""
+    whole = _read(file)
+    top, left, side = (round(each * len(whole.image) / SIDE_PX) for each in _HEAD)
+    return Portrait(whole.image[top : top + side, left : left + side].copy(), whole.landmarks - (left, top))
+
+
+def _warped(a: Portrait, b: Portrait, share: float) -> Portrait:
+    image = morph_images(a.image, a.image, a.landmarks, b.landmarks, shape=share, texture=0)
+    return Portrait(image, a.landmarks + share * (b.landmarks - a.landmarks))
+
+
+def _from_stored(photos: tuple[Path, Path], morph: StoredMorph) -> Example:
+    """Another method may frame its morphs in its own way, so all three images are framed again, as in a test."""
+    a, b = map(_read, photos)
+    faces = a, _warped(a, b, 0.5), Portrait(read_image(morph.file), morph.landmarks)
+    return Example(*(surroundings(reframe(face.image, face.landmarks), (0, 0, SIDE_PX)) for face in faces))
+
+
+def _shape_share(morpher: QuickMorpher) -> float:
+    """The share of the morph's shape that comes from the contributor who is not its host."""
+    own = morpher.shape if isinstance(morpher, LandmarkMorpher) else None
+    second = morpher.alpha if own is None else own
+    return 1 - second if morpher.splice == "b" else second
 
 
 def make_examples(orders: Sequence[Order]) -> list[Example]:
     read = lru_cache(_PHOTOS_KEPT)(_read_head)
 
+    def head(file: Path, mirror: bool) -> Portrait:
+        return mirrored(read(file)) if mirror else read(file)
+
     @lru_cache(2 * _PHOTOS_KEPT)
     def unchanged(file: Path, mirror: bool) -> Image:
-        return surroundings((mirrored(read(file)) if mirror else read(file)).image, _HEAD)
+        return surroundings(head(file, mirror).image, _HEAD)
 
     def make(order: Order) -> Example:
-        a, b = (
-            mirrored(read(file)) if mirror else read(file)
-            for file, mirror in zip(order.photos, order.mirror, strict=True)
-        )
-        if isinstance(order.morph, Path):
-            morph, share = _head(read_image(order.morph))[0], 0.5
-        elif order.morph.splice == "b":
-            morph, share = order.morph.morph(b, a), 1 - order.morph.alpha
-        else:
-            morph, share = order.morph.morph(a, b), order.morph.alpha
-        warp = morph_images(a.image, a.image, a.landmarks, b.landmarks, shape=share, texture=0)
+        if isinstance(morpher := order.morph, StoredMorph):
+            return _from_stored(order.photos, morpher)
+        host, other = map(head, order.photos, order.mirror)
+        morph = morpher.morph(other, host) if morpher.splice == "b" else morpher.morph(host, other)
+        warp = _warped(host, other, _shape_share(morpher)).image
         return Example(
-            unchanged(order.photos[0], order.mirror[0]), surroundings(warp, _HEAD), surroundings(morph, _HEAD)
+            unchanged(order.photos[0], order.mirror[0]), *(surroundings(each, _HEAD) for each in (warp, morph))
         )
 
     with ThreadPoolExecutor(worker_count()) as pool:

@@ -35,7 +35,7 @@ def run() -> None:
     notices = protect_study(restrict=params.remote == RESTRICTED_REMOTE)
     if is_restricted_study() and params.remote != RESTRICTED_REMOTE:
         notices.append(f"This study is restricted, so `remote` in {PARAMS} has no effect.")
-    check_study(study)
+    check_study(load_study())  # a study of its own, since `study` must not list inputs that are yet to be restored
     for pointer in synchronise_inputs():
         say(f"Saved {pointer.with_suffix('')} as it is now; commit {pointer}.")
     validate(study)
