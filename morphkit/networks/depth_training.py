@@ -41,7 +41,7 @@ def train_network(
 ) -> tuple[DepthNetwork, list[float]]:
     """A trained network, and each step's loss. `identities` holds each one's depth maps, n x 128 x 128."""
     rng, device, losses = np.random.default_rng(seed), default_device(), []
-    bfloat16 = chosen_precision("auto") == "bfloat16"
+    bfloat16 = architecture == "led3d" and chosen_precision("auto") == "bfloat16"  # the deeper ones learn less steadily
     size = min(_IDENTITIES_PER_STEP, len(identities))
     partners, same = torch.arange(2 * size, device=device) ^ 1, torch.eye(2 * size, dtype=torch.bool, device=device)
     with torch.random.fork_rng(), torch.backends.cudnn.flags(enabled=True, deterministic=True):
