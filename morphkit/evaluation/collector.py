@@ -6,6 +6,7 @@ from typing import NamedTuple
 from morphkit.evaluation.results import Case, Group, Result
 from morphkit.metrics.bootstrap import Estimate, PerDraw
 from morphkit.metrics.definitions import Metric
+from morphkit.metrics.differences import difference
 
 
 class Rate(NamedTuple):
@@ -17,7 +18,7 @@ class Rate(NamedTuple):
 
     def minus(self, base: "Rate") -> "Rate":
         """The paired difference from another rate on the same draws."""
-        return self._replace(values=self.values - base.values)
+        return self._replace(values=difference(self.values, base.values))
 
 
 class Failure(NamedTuple):

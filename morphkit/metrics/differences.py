@@ -9,7 +9,15 @@ from morphkit.metrics.bootstrap import TAIL, Estimate, PerDraw
 
 RESOLVED_POINTS = 5
 _SAMPLES = 10_000
+_DECIMALS = 9
+_ROUNDING = 2e-6  # of a rate; some are summed in float32
 _NORMAL = NormalDist()
+
+
+def difference(values: PerDraw, base: PerDraw) -> PerDraw:
+    """One rate minus another in each draw. It is exactly 0 where they differ only by rounding."""
+    gaps = values - base
+    return np.where(np.abs(gaps) <= _ROUNDING * np.abs(base), 0.0, gaps)
 
 
 def _critical_value(family: Sequence[PerDraw], risk: float) -> float:
@@ -36,6 +44,7 @@ def _widened(plain: Estimate, values: PerDraw, critical: float) -> Estimate:
     tail = max(_NORMAL.cdf(-critical), 1 / max(len(others) + 1, 4))
     lo, middle, hi = np.quantile(others, [tail, 0.5, 1 - tail], method="weibull")
     lo, hi = np.clip(middle + (np.array([lo, hi]) - middle) * critical / _NORMAL.inv_cdf(1 - tail), -100, 100).tolist()
+    lo, hi = round(lo, _DECIMALS) + 0.0, round(hi, _DECIMALS) + 0.0  # a bound of 0 must stay 0, or it would look clear
     return Estimate(plain.value, min(lo, plain.lo), max(hi, plain.hi))
 
 

@@ -6,7 +6,7 @@ from scipy.stats import beta, norm
 
 from morphkit.metrics.bootstrap import draw_subjects, interval, rate_interval
 from morphkit.metrics.definitions import METRICS
-from morphkit.metrics.differences import simultaneous, subjects_needed
+from morphkit.metrics.differences import difference, is_clear, simultaneous, subjects_needed
 from morphkit.metrics.scenario import Comparisons
 from morphkit.metrics.tally import equal_error_rate
 from morphkit.metrics.vulnerability import Attempts, morph_rates, prodavg_rates
@@ -49,6 +49,17 @@ def test_independent_differences_get_sidaks_intervals_and_copies_cost_nothing(co
     assert np.mean([each.hi for each in widened]) == pytest.approx(norm.isf((1 - 0.95 ** (1 / count)) / 2), rel=0.06)
     copies = simultaneous([interval(family[0])] * 5, [family[0]] * 5)
     assert copies[0].hi == pytest.approx(interval(family[0]).hi, rel=0.05)
+
+
+@pytest.mark.parametrize("count", range(1, 9))
+def test_a_difference_that_many_draws_put_at_zero_is_never_clear(count):
+    family = list(np.random.default_rng(count).normal(2.3, 2, (count, 1001)).clip(0))
+    for values in (family, [-each for each in family]):
+        assert not any(is_clear(each.lo, each.hi) for each in simultaneous(list(map(interval, values)), values))
+
+
+def test_rounding_is_no_difference():
+    assert difference(np.array([1.6000001, 2e-7, 3]), np.array([1.6, 1e-7, 1])).tolist() == [0, 1e-7, 2]
 
 
 def test_half_the_width_takes_four_times_the_subjects():
